@@ -301,6 +301,34 @@ export interface TenantDocument {
   servers?: {
     [k: string]: Server;
   };
+  /**
+   * Where to send what the gateway sees.
+   */
+  export?: {
+    /**
+     * An OpenTelemetry collector's OTLP/HTTP endpoint, which usually ends in /v1/traces.
+     */
+    traces?: {
+      /**
+       * The URL to post to.
+       */
+      url: string;
+      /**
+       * Sent with every request. Each value is text, or { secret: NAME }.
+       */
+      headers?: {
+        [k: string]:
+          | string
+          | {
+              secret: string;
+            };
+      };
+      /**
+       * The share of traces to send, from 0 to 1.
+       */
+      sample?: number;
+    };
+  };
 }
 export interface Upstream {
   /**

@@ -122,6 +122,12 @@ export interface ProviderSettings {
   parameters: [name: string, value: string][];
 }
 
+/** A collector of the document's `export`, with the secrets that its headers name. */
+export interface Destination {
+  url: string;
+  headers: [name: string, value: string | { secret: string; sealed: Sealed }][];
+}
+
 export interface AdminGrant {
   to: Principal[];
   access: "read" | "write";

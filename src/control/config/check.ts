@@ -4,6 +4,7 @@ import { policySecrets, policyUrls } from "../../policies/registry.ts";
 import { isObject } from "../../protocol/json.ts";
 import { authHeaderOf, headerSecretsOf, secretOf, tokenUrlOf } from "../../upstream/credentials/index.ts";
 import { earlyFaults } from "./early-faults.ts";
+import { destinationsOf } from "./export.ts";
 import { type Fault, fault, faultsOf, MOST_FAULTS, type Path } from "./faults.ts";
 import { type ServerConfig, type TenantConfig, tenantSchema, type UpstreamConfig } from "./schema.ts";
 
@@ -51,6 +52,9 @@ function* meaningFaults(config: TenantConfig, surroundings: Surroundings): Gener
     yield* upstreamFaults(name, upstream, surroundings);
   }
   for (const [name, server] of Object.entries(config.servers)) yield* serverFaults(name, server, config);
+  for (const [name, { headers }] of destinationsOf(config.export)) {
+    yield* headerFaults(["export", name], { headers, forwardHeaders: [] });
+  }
 }
 
 export function* secretReferences(config: TenantConfig): Generator<Reference> {
@@ -63,6 +67,11 @@ export function* secretReferences(config: TenantConfig): Generator<Reference> {
   }
   if (config.signIn?.secret !== undefined) yield [["signIn", "secret"], config.signIn.secret];
   yield* policyReferences(config, policySecrets);
+  for (const [name, destination] of destinationsOf(config.export)) {
+    for (const [header, secret] of headerSecretsOf(destination)) {
+      yield [["export", name, "headers", header, "secret"], secret];
+    }
+  }
 }
 
 function* urlReferences(config: TenantConfig): Generator<Reference> {
@@ -78,6 +87,7 @@ function* urlReferences(config: TenantConfig): Generator<Reference> {
     if (auth?.type === "oauth" && auth.issuer) yield [["upstreams", name, "auth", "issuer"], auth.issuer];
   }
   yield* policyReferences(config, policyUrls);
+  for (const [name, { url }] of destinationsOf(config.export)) yield [["export", name, "url"], url];
 }
 
 function* policyReferences(config: TenantConfig, fieldsOf: typeof policyUrls): Generator<Reference> {
@@ -203,7 +213,10 @@ function* openApiFaults(path: Path, { openapi, protocol, watch }: UpstreamConfig
 }
 
 /** Each header has one source: `auth`, `headers` or the caller. */
-function* headerFaults(path: Path, { auth, headers = {}, forwardHeaders }: UpstreamConfig): Generator<Fault> {
+function* headerFaults(
+  path: Path,
+  { auth, headers = {}, forwardHeaders }: Pick<UpstreamConfig, "auth" | "headers" | "forwardHeaders">,
+): Generator<Fault> {
   const names = Object.keys(headers);
   if (names.length > LIMITS.upstreamHeaders) {
     return yield fault([...path, "headers"], `Past the limit of ${LIMITS.upstreamHeaders} headers`);

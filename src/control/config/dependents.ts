@@ -42,7 +42,7 @@ function* placesNaming(upstream: string, server: ServerConfig): Generator<[Path,
   }
 }
 
-/** By secret, the settings that cannot do without it: an upstream's `auth`, a whole policy, or `signIn`. */
+/** By secret, the settings that cannot do without it: an upstream's `auth`, a header, a whole policy, or `signIn`. */
 export function secretDependents(config: TenantConfig): Map<string, Dependent[]> {
   const references = Map.groupBy(secretReferences(config), ([, secret]) => secret);
   return new Map(
@@ -54,6 +54,7 @@ function holderOf(config: TenantConfig, reference: Path): Dependent {
   const path = reference.slice(0, -1);
   const [section, name, key, index] = path;
   if (section === "upstreams") return fault(path, `Upstream ${name}: its ${path.slice(2).join(".")}`);
+  if (section === "export") return fault(path, `The ${name} export: its ${path.slice(2).join(".")}`);
   const policy = key === "policies" ? config.servers[String(name)]?.policies[Number(index)] : undefined;
   return fault(path, policy ? `Server ${name}: the ${policy.use} policy` : `All of ${path.join(".")}`);
 }

@@ -11,6 +11,7 @@ import {
   scopeSchema,
 } from "../../upstream/credentials/index.ts";
 import { isForwardable } from "../../upstream/forwarding.ts";
+import { exportSchema } from "./export.ts";
 import { byName, entryNameSchema, nameSchema } from "./names.ts";
 import { adminsSchema, principalsSchema, signInSchema, teamsSchema } from "./people.ts";
 
@@ -234,6 +235,7 @@ export const tenantSchema = z
     admins: adminsSchema.optional(),
     upstreams: byName(upstreamSchema).default({}).describe("The MCP servers behind the gateway."),
     servers: byName(serverSchema).default({}).describe("The virtual servers that clients connect to."),
+    export: exportSchema.optional(),
   })
   .meta({ id: "TenantDocument", title: "Postern tenant" });
 
