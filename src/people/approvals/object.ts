@@ -93,8 +93,9 @@ export abstract class ApprovalsObject<
         await postNotice(this.env.POSTERN_KEYRING, tenant, approval, task.notice);
       this.ctx.storage.kv.delete(key);
     } catch (error) {
-      const event = "record" in task ? "approval.audit_failed" : "approval.notify_failed";
-      logFailure(event, { tenant, approval, error: messageOf(error) });
+      const fields = { tenant, approval, error: messageOf(error) };
+      if ("record" in task) logFailure("approval.audit_failed", fields);
+      else logFailure("approval.notify_failed", fields);
       const dueAt = Date.now() + Math.min(RETRY_MS.least * 2 ** failures, RETRY_MS.most);
       this.#queue(key, { ...task, dueAt, failures: failures + 1 });
     }
