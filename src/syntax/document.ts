@@ -1,7 +1,23 @@
-import { CORE_SCHEMA, load, mergeTag, YAMLException } from "js-yaml";
+import {
+  CORE_SCHEMA,
+  defineScalarTag,
+  EVENT_ID,
+  type Event,
+  floatCoreTag,
+  getScalarValue,
+  intCoreTag,
+  load,
+  mergeTag,
+  parseEvents,
+  SCALAR_STYLE,
+  type ScalarEvent,
+  type ScalarTagDefinition,
+  YAMLException,
+} from "js-yaml";
 import { PosternError } from "../platform/errors.ts";
 import { LIMITS } from "../platform/limits.ts";
 import { messageOf } from "../platform/log.ts";
+import { LOSES_DIGITS, losesDigits } from "./numbers.ts";
 import { parseStrictJson } from "./strict-json.ts";
 
 /** The text is not JSON or YAML, or holds too much. */
@@ -14,8 +30,28 @@ export class DocumentError extends PosternError {
   }
 }
 
-/** `<<` may bring a hundred keys into each of a thousand upstreams. */
-const YAML_OPTIONS = { schema: CORE_SCHEMA.withTags(mergeTag), maxTotalMergeKeys: 100_000 };
+/** Refuses a number that would be rounded, and `.inf` and `.nan`, which would become null. */
+function exact(tag: ScalarTagDefinition<number>, text: string): ScalarTagDefinition<number> {
+  return defineScalarTag(tag.tagName, {
+    ...tag,
+    resolve(written, ...rest) {
+      const value = tag.resolve(written, ...rest);
+      if (typeof value !== "number" || !losesDigits(written, value)) return value;
+      const isIt = (event: Event): boolean =>
+        event.type === EVENT_ID.SCALAR &&
+        event.style === SCALAR_STYLE.PLAIN &&
+        getScalarValue(text, event) === written;
+      const place = parseEvents(text, {}).find(isIt) as ScalarEvent | undefined;
+      return YAMLException.throwAt(text, place?.valueStart ?? 0, LOSES_DIGITS);
+    },
+  });
+}
+
+function loadYaml(text: string): unknown {
+  const schema = CORE_SCHEMA.withTags(mergeTag, exact(intCoreTag, text), exact(floatCoreTag, text));
+  // `<<` may bring a hundred keys into each of a thousand upstreams.
+  return load(text, { schema, maxTotalMergeKeys: 100_000 });
+}
 
 export function tooLarge(): DocumentError {
   const limit = `${LIMITS.documentBytes / 2 ** 20} MiB`;
@@ -42,8 +78,8 @@ function causeOf(error: unknown): string {
 /** Reads a document, or one part of it, as plain JSON data. The `yaml` package would need 300 MB for 4 MiB. */
 export function parseDocument(text: string, format: "JSON" | "YAML"): unknown {
   try {
-    if (format === "JSON") return parseStrictJson(text);
-    return JSON.parse(stringifyWithinLimit(load(text, YAML_OPTIONS)));
+    if (format === "JSON") return parseStrictJson(text, { exactNumbers: true });
+    return JSON.parse(stringifyWithinLimit(loadYaml(text)));
   } catch (error) {
     if (error instanceof DocumentError) throw error;
     throw new DocumentError("malformed", `The body is not valid ${format}: ${causeOf(error)}`, {

@@ -1,4 +1,5 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { LOSES_DIGITS, losesDigits } from "./numbers.ts";
 import { type Parsed, type Place, SyntaxFault } from "./parsed.ts";
 
 /** Where the parser's own name for a fault does not say what to mend. The text is not quoted: it may be a secret. */
@@ -8,11 +9,26 @@ const CAUSES: Record<string, string> = {
   UnexpectedEndOfString: "the closing quote is missing from this line",
 };
 
-/** JSON as editors save it, with comments and trailing commas. */
-export function parseJson(text: string): Parsed {
+/**
+ * JSON as editors save it, with comments and trailing commas. A number that would be rounded is refused,
+ * unless `numbersAsText` gives every number as the string that was written.
+ */
+export function parseJson(text: string, { numbersAsText = false } = {}): Parsed {
+  function dataOf(node: Node): unknown {
+    const { type, children = [], offset, length, value } = node;
+    if (type === "array") return children.map(dataOf);
+    if (type === "object")
+      return Object.fromEntries(children.map((property) => property.children?.map(dataOf) ?? []));
+    if (type !== "number") return value;
+    const written = text.slice(offset, offset + length);
+    if (numbersAsText) return written;
+    if (losesDigits(written, value)) throw new SyntaxFault(`Not valid JSON: ${LOSES_DIGITS}`, offset);
+    return value;
+  }
+
   try {
     const tree = treeOf(text);
-    return { root: placeOf(tree, tree.offset), data: getNodeValue(tree) };
+    return { root: placeOf(tree, tree.offset), data: dataOf(tree) };
   } catch (error) {
     if (error instanceof RangeError) throw new SyntaxFault("Nested too deeply", 0);
     throw error;

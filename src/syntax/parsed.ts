@@ -4,6 +4,8 @@ import { PosternError } from "../platform/errors.ts";
 export interface Place {
   offset: number;
   children?: Map<string, Place>;
+  /** The key has nothing after it, which YAML reads as null. */
+  isBlank?: boolean;
 }
 
 export interface Parsed {

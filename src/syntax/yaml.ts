@@ -52,7 +52,12 @@ function placesIn(source: string): Place {
   function entries(): Map<string, Place> {
     const children = new Map<string, Place>();
     for (let key = next(); key; key = next()) {
-      children.set(key.text ?? "", { offset: key.offset, children: next()?.children });
+      const value = next();
+      children.set(key.text ?? "", {
+        offset: key.offset,
+        children: value?.children,
+        isBlank: value?.text === "",
+      });
     }
     const merged = children.get("<<")?.children;
     return merged ? new Map([...merged, ...children]) : children;

@@ -1,9 +1,12 @@
 import { parse, TomlError } from "smol-toml";
 import { type Parsed, SyntaxFault } from "../../syntax/parsed.ts";
 
+/** As JSON data. An integer that a double would round is given as a string. */
 export function parseToml(text: string): Parsed {
   try {
-    return { root: { offset: 0 }, data: parse(text, { integersAsBigInt: "asNeeded" }) };
+    const data = parse(text, { integersAsBigInt: "asNeeded" });
+    const json = JSON.stringify(data, (_key, value) => (typeof value === "bigint" ? String(value) : value));
+    return { root: { offset: 0 }, data: JSON.parse(json) };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const lineStart = text.split("\n", error.line - 1).reduce((offset, line) => offset + line.length + 1, 0);

@@ -8,7 +8,11 @@ export type Entry = [name: string, settings: unknown];
 
 /** Reads an MCP client's config, for `import` and `connect` alike. Codex's is TOML, and all others are JSON. */
 export async function readEntries(file: string): Promise<Entry[]> {
-  return entriesIn(await readSource(file, /\.toml$/i.test(file) ? parseToml : parseJson));
+  // A number in such a file is an argument, a variable or a header, so `1.10` must not become `1.1`.
+  const parse = /\.toml$/i.test(file)
+    ? parseToml
+    : (text: string) => parseJson(text, { numbersAsText: true });
+  return entriesIn(await readSource(file, parse));
 }
 
 /** The server entries of a client's config, wherever that client keeps them. */
