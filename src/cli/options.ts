@@ -44,6 +44,13 @@ export function documentArgument(): Argument {
   return new Argument("[file]", "YAML or JSON; - reads standard input").default("postern.yaml");
 }
 
+export function overlaysArgument(): Argument {
+  return new Argument(
+    "[overlays...]",
+    "merged over it in order: mappings merge, lists replace, null removes a key",
+  );
+}
+
 export function repeatable(flags: string, description: string): Option {
   const option = new Option(flags, `${description}; may be repeated`);
   return option.argParser((value, earlier: string[] = []) => {

@@ -1,17 +1,18 @@
 import type { ShownServer, ShownUpstream } from "../../api/types.ts";
-import { readSource } from "../files/source.ts";
+import { readOverlaid } from "../files/overlays.ts";
 import { offerLinks } from "../gateway/accounts.ts";
 import { connect } from "../gateway/connect.ts";
 import { describeEdit, publish, replaceDocument } from "../gateway/edits.ts";
 import { describeHealth } from "../gateway/upstreams.ts";
-import { documentArgument, type GatewayOptions, gatewayCommand } from "../options.ts";
+import { documentArgument, type GatewayOptions, gatewayCommand, overlaysArgument } from "../options.ts";
 import { report, warn } from "../terminal.ts";
 
 export const applyCommand = gatewayCommand("apply")
   .description("Replace the tenant's document, and wait until it is published.")
   .addArgument(documentArgument())
-  .action(async (file: string, options: GatewayOptions) => {
-    const source = await readSource(file);
+  .addArgument(overlaysArgument())
+  .action(async (file: string, overlays: string[], options: GatewayOptions) => {
+    const source = await readOverlaid(file, overlays);
     const { name: tenant, api } = await connect(options);
     const applied = await publish(replaceDocument(api, source));
     const servers = await api.at("servers").list<ShownServer>();

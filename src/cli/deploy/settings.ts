@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import * as z from "zod";
 import { faultsOf } from "../../control/config/faults.ts";
 import { nameSchema } from "../../control/config/names.ts";
-import { readSource, refuseFile } from "../files/source.ts";
+import { alone, readSource, refuseFile } from "../files/source.ts";
 
 const DEFAULT_FILE = "postern.deploy.yaml";
 
@@ -33,6 +33,6 @@ export async function readSettings(file: string | undefined): Promise<Settings> 
   if (file === undefined && !existsSync(DEFAULT_FILE)) return settingsSchema.parse({});
   const source = await readSource(file ?? DEFAULT_FILE);
   const { data, error } = settingsSchema.safeParse(source.data);
-  if (error) throw refuseFile(source, faultsOf(error));
+  if (error) throw refuseFile(alone(source), faultsOf(error));
   return data;
 }

@@ -3,7 +3,7 @@ import { checkSize, type TenantDocument } from "../../control/config/document.ts
 import { fault } from "../../control/config/faults.ts";
 import { DocumentError } from "../../syntax/document.ts";
 import type { FileFault } from "../failure.ts";
-import { locate, refuseFile, type Source } from "./source.ts";
+import { locate, type Merged, refuseFile } from "./source.ts";
 
 export interface Validated {
   upstreams: string[];
@@ -18,7 +18,7 @@ export interface Validated {
 const TRUSTING: Omit<Surroundings, "local"> = { hasSecret: () => true, certificateProblem: () => undefined };
 
 /** Runs the gateway's own checks on a file. */
-export function checkOffline(source: Source, local: boolean): Validated {
+export function checkOffline(source: Merged, local: boolean): Validated {
   const { config, faults } = checkDocument(source.data, { ...TRUSTING, local });
   if (faults) throw refuseFile(source, faults);
   try {

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import type { Fault } from "../../control/config/faults.ts";
+import type { Fault, Path } from "../../control/config/faults.ts";
 import { messageOf } from "../../platform/log.ts";
 import { parseJson } from "../../syntax/json.ts";
 import { LINE_END, offsetOf, type Parsed, positionOf, SyntaxFault } from "../../syntax/parsed.ts";
@@ -19,7 +19,7 @@ const MOST_FAULTS_SHOWN = 100;
 
 export async function readSource(
   path: string,
-  parse = /\.jsonc?$/i.test(path) ? parseJson : parseYaml,
+  parse: (text: string) => Parsed = /\.jsonc?$/i.test(path) ? parseJson : parseYaml,
 ): Promise<Source> {
   const file = path === "-" ? "stdin" : path;
   const text = await readText(path);
@@ -60,24 +60,41 @@ export async function readText(path: string): Promise<string> {
   }
 }
 
-/** In the order of the file. */
-export function locate({ file, text, root }: Source, faults: Fault[]): FileFault[] {
-  const lines = text.split(LINE_END);
+/** Data that was read from files, with the way back from a field to the file that gave it. */
+export interface Merged {
+  /** How messages name it. */
+  file: string;
+  data: unknown;
+  /** In the order given. */
+  sources: Source[];
+  sourceOf(path: Path): Source;
+}
+
+export function alone(source: Source): Merged {
+  return { file: source.file, data: source.data, sources: [source], sourceOf: () => source };
+}
+
+/** In the order of the files, and of each file's lines. */
+export function locate({ sources, sourceOf }: Merged, faults: Fault[]): FileFault[] {
   return faults
-    .map((fault) => ({ ...fault, offset: offsetOf(root, fault.path) }))
-    .sort((a, b) => a.offset - b.offset)
+    .map((fault) => {
+      const source = sourceOf(fault.path);
+      return { ...fault, source, offset: offsetOf(source.root, fault.path) };
+    })
+    .sort((a, b) => sources.indexOf(a.source) - sources.indexOf(b.source) || a.offset - b.offset)
     .slice(0, MOST_FAULTS_SHOWN)
-    .map(({ field, message, offset }) => {
+    .map(({ field, message, offset, source: { file, text } }) => {
       const { line, column } = positionOf(text, offset);
       // YAML takes such characters as part of a key or a value, so only the schema notices.
-      return { file, line, column, field, message: message + pasteHint(lines[line - 1] ?? "", line) };
+      const hint = pasteHint(text.split(LINE_END, line).at(-1) ?? "", line);
+      return { file, line, column, field, message: message + hint };
     });
 }
 
-export function refuseFile(source: Source, faults: Fault[]): Failure {
+export function refuseFile(merged: Merged, faults: Fault[]): Failure {
   return new Failure(
-    `${source.file} has ${count(faults.length, "fault")}.`,
+    `${merged.file} has ${count(faults.length, "fault")}.`,
     EXIT.failed,
-    locate(source, faults),
+    locate(merged, faults),
   );
 }

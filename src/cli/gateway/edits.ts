@@ -1,6 +1,6 @@
 import type { Edited } from "../../api/types.ts";
 import type { TenantDocument } from "../../control/config/document.ts";
-import { refuseFile, type Source } from "../files/source.ts";
+import { type Merged, refuseFile } from "../files/source.ts";
 import { progress } from "../terminal.ts";
 import { type Api, Refusal, WAIT } from "./api.ts";
 
@@ -8,11 +8,11 @@ import { type Api, Refusal, WAIT } from "./api.ts";
 export interface Edit {
   api: Api;
   method: "PUT" | "POST";
-  /** The file to send. The gateway's faults are traced back to its lines. */
-  source?: Source;
+  /** The document to send. The gateway's faults are traced back to the lines of its files. */
+  source?: Merged;
 }
 
-export function replaceDocument(tenant: Api, source: Source): Edit {
+export function replaceDocument(tenant: Api, source: Merged): Edit {
   return { api: tenant.at("config"), method: "PUT", source };
 }
 

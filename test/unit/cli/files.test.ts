@@ -6,7 +6,7 @@ import { Validator } from "@cfworker/json-schema";
 import { expect, onTestFinished, test } from "vitest";
 import { checkOffline } from "../../../src/cli/files/check-offline.ts";
 import { documentJsonSchema } from "../../../src/cli/files/json-schema.ts";
-import { readSource } from "../../../src/cli/files/source.ts";
+import { readOverlaid } from "../../../src/cli/files/overlays.ts";
 import { printable } from "../../../src/cli/terminal.ts";
 import { projectPath } from "../../../src/local/root.ts";
 import { formatYaml, parseYaml } from "../../../src/syntax/yaml.ts";
@@ -17,7 +17,7 @@ async function validate(name, content, local = true) {
   const folder = await mkdtemp(join(tmpdir(), "postern-test-"));
   onTestFinished(() => rm(folder, { recursive: true }));
   await writeFile(join(folder, name), content);
-  return checkOffline(await readSource(join(folder, name)), local);
+  return checkOffline(await readOverlaid(join(folder, name), []), local);
 }
 
 async function faultsIn(name, content, local?) {
