@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { onTestFinished } from "vitest";
@@ -72,6 +73,16 @@ export async function fakeCloudflare() {
       for (const { queue } of Object.values(config.queues ?? {}).flat())
         check(state.queues.has(queue), `No queue ${queue}`);
       for (const target of targetsOf(config)) check(state.workers.has(target), `No Worker ${target}`);
+      for (const { class_name, script_name } of config.durable_objects?.bindings ?? []) {
+        const holder = script_name ? state.workers.get(script_name).config : config;
+        check(classesOf(holder).includes(class_name), `No class ${class_name} in ${holder.name}`);
+      }
+      // Wrangler sends only the migrations after the tag that the Worker has, so an edited one never runs.
+      const applied = worker?.config.migrations ?? [];
+      check(
+        isDeepStrictEqual(config.migrations?.slice(0, applied.length) ?? [], applied),
+        "An applied migration differs",
+      );
       const secrets = { ...worker?.secrets, ...fileOf("--secrets-file") };
       state.workers.set(config.name, { config, secrets, uploads: (worker?.uploads ?? 0) + 1 });
       // Away from a terminal, wrangler asks nothing before it attaches a custom domain.
@@ -139,6 +150,10 @@ function apiOf(cloud) {
     return ok(null);
   });
   return api;
+}
+
+function classesOf({ migrations = [] }) {
+  return migrations.flatMap((migration) => migration.new_sqlite_classes ?? []);
 }
 
 /** The other Workers that this one binds to. */

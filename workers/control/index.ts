@@ -1,6 +1,6 @@
 import type { CallRecord } from "../../src/contracts/call-record.ts";
 import { app } from "../../src/control/api/app.ts";
-import { AUDIT_QUEUE, consumeAuditBatch } from "../../src/control/audit/consumer.ts";
+import { consumeAuditBatch, isAuditQueue } from "../../src/control/audit/consumer.ts";
 import { pruneAudit } from "../../src/control/audit/retention.ts";
 import { consoleRoutes } from "../../src/control/console/routes.ts";
 import type { Env } from "../../src/control/env.ts";
@@ -29,7 +29,7 @@ export default {
   },
 
   queue(batch, env): Promise<void> {
-    return batch.queue === AUDIT_QUEUE
+    return isAuditQueue(batch.queue)
       ? consumeAuditBatch(batch as MessageBatch<CallRecord>, env)
       : consumePolls(batch as MessageBatch<Claim>, env);
   },

@@ -43,23 +43,30 @@ export class Account implements Disposable {
     return new Set(secrets.map(({ name }) => name));
   }
 
+  async findNamespace(worker: WorkerConfig, title: string): Promise<string | undefined> {
+    const listing = await this.#run(worker, { args: ["kv", "namespace", "list"] });
+    const namespaces: { id: string; title: string }[] = JSON.parse(listing);
+    return namespaces.find((namespace) => namespace.title === title)?.id;
+  }
+
   /** Gives the namespace's id. */
   async ensureNamespace(worker: WorkerConfig, title: string): Promise<string> {
-    const existing = await this.#findNamespace(worker, title);
+    const existing = await this.findNamespace(worker, title);
     if (existing) return existing;
     await this.#run(worker, { args: ["kv", "namespace", "create", title, "--update-config=false"] });
-    const created = await this.#findNamespace(worker, title);
+    const created = await this.findNamespace(worker, title);
     if (!created)
       throw new Failure(`The KV namespace ${title} was created but is not listed yet. Deploy again.`);
     return created;
   }
 
+  async hasQueue(worker: WorkerConfig, queue: string): Promise<boolean> {
+    const call = this.#run(worker, { args: ["queues", "info", queue] });
+    return (await unless(`Queue "${queue}" does not exist`, call)) !== undefined;
+  }
+
   async ensureQueue(worker: WorkerConfig, queue: string): Promise<void> {
-    const info = await unless(
-      `Queue "${queue}" does not exist`,
-      this.#run(worker, { args: ["queues", "info", queue] }),
-    );
-    if (info === undefined) await this.#run(worker, { args: ["queues", "create", queue] });
+    if (!(await this.hasQueue(worker, queue))) await this.#run(worker, { args: ["queues", "create", queue] });
   }
 
   /** Code and secrets go up as one version, and secrets that are left out stay. */
@@ -96,12 +103,6 @@ export class Account implements Disposable {
       `The login has ${user.accounts.length} accounts. Set CLOUDFLARE_ACCOUNT_ID.`,
       EXIT.usage,
     );
-  }
-
-  async #findNamespace(worker: WorkerConfig, title: string): Promise<string | undefined> {
-    const listing = await this.#run(worker, { args: ["kv", "namespace", "list"] });
-    const namespaces: { id: string; title: string }[] = JSON.parse(listing);
-    return namespaces.find((namespace) => namespace.title === title)?.id;
   }
 
   /** Naming a config also keeps wrangler from using one that it finds in the operator's project. */

@@ -1,4 +1,13 @@
 /** The values of `--allow`. They stand apart from their checks so that `--help` need not load wrangler. */
-export const HAZARD_NAMES = ["dns", "domain", "origin", "audit", "worker", "rollout", "database"] as const;
+export const HAZARD_NAMES = [
+  "dns",
+  "domain",
+  "origin",
+  "audit",
+  "worker",
+  "rollout",
+  "database",
+  "takeover",
+] as const;
 
 export type HazardName = (typeof HAZARD_NAMES)[number];

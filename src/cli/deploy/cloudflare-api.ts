@@ -50,10 +50,12 @@ class ApiFailure extends Failure {
  * terminal, wrangler attaches a custom domain over whatever has that name.
  */
 export class CloudflareApi {
+  readonly accountId: string;
   readonly #url: string;
   readonly #headers: Record<string, string>;
 
   constructor(accountId: string, login: Login, baseUrl: string = PUBLIC_API) {
+    this.accountId = accountId;
     this.#url = `${baseUrl}/accounts/${encodeURIComponent(accountId)}/workers`;
     this.#headers =
       login.type === "api_key"

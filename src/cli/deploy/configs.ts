@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { experimental_readRawConfig, type Unstable_RawConfig } from "wrangler";
 import { projectPath } from "../../local/root.ts";
+import { DEFAULT_NAME, nameIn } from "./names.ts";
 import type { Settings } from "./settings.ts";
 
 export type WorkerConfig = Unstable_RawConfig & { name: string };
@@ -16,17 +17,18 @@ export interface Configs extends Record<Role, WorkerConfig> {
 /** The Workers that have bindings and secrets. */
 export const ROLES: Role[] = ["control", "edge"];
 
-/** The wrangler.toml files with the operator's settings, in a form that works from any folder. */
-export function readConfigs(settings: Settings): Configs {
+/** The wrangler.toml files with the gateway's name and settings, in a form that works from any folder. */
+export function readConfigs(settings: Settings, gateway = DEFAULT_NAME): Configs {
+  const read = (file: string): WorkerConfig => renamed(readConfig(file), gateway);
   const { domain, auditDays, sessionIdleSeconds, analyticsDataset: dataset, clientCertificates } = settings;
-  const control = withCertificates(readConfig("workers/control/wrangler.toml"), clientCertificates);
-  const edge = withCertificates(readConfig("wrangler.toml"), clientCertificates);
+  const control = withCertificates(read("workers/control/wrangler.toml"), clientCertificates);
+  const edge = withCertificates(read("wrangler.toml"), clientCertificates);
   if (auditDays) control.vars = { ...control.vars, POSTERN_AUDIT_DAYS: String(auditDays) };
   if (sessionIdleSeconds)
     edge.vars = { ...edge.vars, POSTERN_SESSION_IDLE_SECONDS: String(sessionIdleSeconds) };
   if (dataset) edge.analytics_engine_datasets = [{ binding: "CALL_ANALYTICS", dataset }];
   if (domain) edge.workers_dev = false;
-  return { control, sandbox: readConfig("workers/sandbox/wrangler.toml"), edge, domain };
+  return { control, sandbox: read("workers/sandbox/wrangler.toml"), edge, domain };
 }
 
 function readConfig(file: string): WorkerConfig {
@@ -40,6 +42,16 @@ function readConfig(file: string): WorkerConfig {
     main: resolve(dirname(path), main),
     build: build && { command: build.command, cwd: projectPath() },
   };
+}
+
+/** The keys of a wrangler.toml, at any depth, whose value is the name of a Worker or a queue. */
+const REFERENCES = new Set(["service", "script_name", "queue", "dead_letter_queue"]);
+
+function renamed(config: WorkerConfig, gateway: string): WorkerConfig {
+  const copy = JSON.parse(JSON.stringify(config), (key, value) =>
+    REFERENCES.has(key) ? nameIn(gateway, value) : value,
+  );
+  return { ...copy, name: nameIn(gateway, config.name) };
 }
 
 function withCertificates(config: WorkerConfig, certificates: Settings["clientCertificates"]): WorkerConfig {

@@ -8,6 +8,7 @@ import type { HazardName } from "./allow.ts";
 import { type Configs, namespacesOf, queuesOf, withNamespaces } from "./configs.ts";
 import { droppedBindingWarnings, refuseHazards } from "./hazards.ts";
 import { type KeyStore, missingSecrets, staleCopyWarnings } from "./keys.ts";
+import { recordOwner } from "./owner.ts";
 import { survey } from "./survey.ts";
 
 export interface Target {
@@ -32,12 +33,13 @@ export function planOf(configs: Configs): string[] {
   const { control, sandbox, edge, domain } = configs;
   return [
     "Read what is deployed, and stop if going on would do harm that --allow does not name.",
+    `Record in the database at DATABASE_URL that it belongs to ${edge.name}.`,
     ...Array.from(
       namespacesOf(configs).values(),
       (title) => `Create the KV namespace ${title}, unless it exists.`,
     ),
     ...queuesOf(configs).map((queue) => `Create the queue ${queue}, unless it exists.`),
-    "Migrate the database at DATABASE_URL.",
+    "Migrate the database.",
     `Deploy ${control.name}, with POSTERN_ORIGIN, and with POSTERN_KEYRING, POSTERN_ADMIN_TOKEN and DATABASE_URL unless it has them.`,
     `Deploy ${sandbox.name}, with no bindings or secrets.`,
     `Deploy ${edge.name} to ${domain ?? "workers.dev"}, with the same POSTERN_KEYRING unless it has one.`,
@@ -81,6 +83,7 @@ export async function deploy(configs: Configs, target: Target): Promise<Deployme
   const warnings = [...(await staleCopyWarnings(deployed, keys)), ...droppedBindingWarnings(configs, found)];
   const origin = domain ? `https://${domain}` : found.workersDevOrigin;
 
+  await recordOwner(database, found.gateway, found.owner);
   const ids = await progress("Providing KV and queues", () => provide(configs, account));
   const migrations = await progress("Migrating the database", () => migrate(database));
   await progress(`Deploying ${control.name}`, () =>

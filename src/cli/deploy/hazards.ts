@@ -2,6 +2,8 @@ import { DEFAULT_AUDIT_DAYS } from "../../platform/limits.ts";
 import { Failure } from "../failure.ts";
 import type { HazardName } from "./allow.ts";
 import { type Configs, ROLES } from "./configs.ts";
+import { DEFAULT_NAME } from "./names.ts";
+import { isSameOwner } from "./owner.ts";
 import type { Survey } from "./survey.ts";
 
 /** Says what the deploy would destroy, or nothing if it would not. */
@@ -32,12 +34,13 @@ const CHECKS: Record<HazardName, Check> = {
 
   // A deploy uploads the keyring together with the code, so a Worker without one is someone else's.
   // The sandbox has none. It goes up after the control Worker, and never with a binding.
-  worker(configs, { workers }): string | undefined {
+  worker(configs, { workers, foreignStores }): string | undefined {
     const foreign = ROLES.filter((role) => workers[role]?.secretNames.has("POSTERN_KEYRING") === false);
     const { control, sandbox } = workers;
     const isTaken = sandbox && (!control || sandbox.bindings.length > 0);
     const names = [...foreign, ...(isTaken ? (["sandbox"] as const) : [])]
       .map((role) => configs[role].name)
+      .concat(foreignStores)
       .join(" and ");
     return names ? `It would overwrite ${names}, which Postern did not deploy.` : undefined;
   },
@@ -52,6 +55,20 @@ const CHECKS: Record<HazardName, Check> = {
     workers.control?.secretNames.has("DATABASE_URL") && !isMigrated
       ? `It would leave the database of ${control.name} unmigrated: the Worker keeps its own DATABASE_URL, and Postern has never used the one given here.`
       : undefined,
+
+  takeover(_configs, { gateway, owner, isMigrated }): string | undefined {
+    const harm = (other: string): string =>
+      `It would take over the database of the gateway ${other}. Each gateway needs a DATABASE_URL of its own.`;
+    // A release that recorded no owner had only the default name.
+    if (!owner)
+      return isMigrated && gateway.name !== DEFAULT_NAME
+        ? harm(`${DEFAULT_NAME}, or of \`postern dev\` or \`migrate\``)
+        : undefined;
+    if (isSameOwner(owner, gateway)) return undefined;
+    return harm(
+      owner.accountId === gateway.accountId ? owner.name : `${owner.name} in the account ${owner.accountId}`,
+    );
+  },
 };
 
 /** Throws if the deploy would do harm that the operator has not allowed, and names all of it. */

@@ -9,10 +9,12 @@ import { type Configs, readConfigs } from "./configs.ts";
 import { buildAll, deploy, planOf } from "./deploy.ts";
 import { checkHealth } from "./health.ts";
 import { keyStore } from "./key-store.ts";
+import { keyFolderOf } from "./names.ts";
 import { readSettings } from "./settings.ts";
 import { runWrangler, WranglerFailure } from "./wrangler.ts";
 
 export interface DeployOptions extends OutputOptions {
+  name: string;
   dryRun?: boolean;
   settings?: string;
   allow?: HazardName[];
@@ -20,7 +22,7 @@ export interface DeployOptions extends OutputOptions {
 }
 
 export async function runDeploy(options: DeployOptions): Promise<void> {
-  const configs = readConfigs(await readSettings(options.settings));
+  const configs = readConfigs(await readSettings(options.settings, options.name), options.name);
   using account = new Account(runWrangler);
   try {
     await (options.dryRun ? rehearse : perform)(configs, account, options);
@@ -45,7 +47,7 @@ async function perform(configs: Configs, account: Account, options: DeployOption
   const databaseUrl = process.env.DATABASE_URL?.trim();
   if (!databaseUrl)
     throw new Failure("Set DATABASE_URL to the Neon database's connection string.", EXIT.usage);
-  using folder = new DataFolder(join(options.dataDir, "deploy"));
+  using folder = new DataFolder(join(options.dataDir, keyFolderOf(options.name)));
   const keys = keyStore(folder, process.env);
 
   await buildAll(configs, account);

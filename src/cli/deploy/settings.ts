@@ -3,8 +3,8 @@ import * as z from "zod";
 import { faultsOf } from "../../control/config/faults.ts";
 import { nameSchema } from "../../control/config/names.ts";
 import { alone, readSource, refuseFile } from "../files/source.ts";
-
-const DEFAULT_FILE = "postern.deploy.yaml";
+import { warn } from "../terminal.ts";
+import { DEFAULT_NAME, settingsFileOf } from "./names.ts";
 
 const certificateSchema = z.strictObject({
   binding: z.string().regex(/^[A-Z][A-Z0-9_]*$/, "Use A-Z, 0-9 and _, such as CORP_MTLS"),
@@ -29,9 +29,14 @@ const settingsSchema = z.strictObject({
 export type Settings = z.output<typeof settingsSchema>;
 
 /** What an operator adds to the wrangler.toml files. It is a file and not flags, as each deploy must repeat it. */
-export async function readSettings(file: string | undefined): Promise<Settings> {
-  if (file === undefined && !existsSync(DEFAULT_FILE)) return settingsSchema.parse({});
-  const source = await readSource(file ?? DEFAULT_FILE);
+export async function readSettings(file: string | undefined, gateway = DEFAULT_NAME): Promise<Settings> {
+  const [own, defaults] = [settingsFileOf(gateway), settingsFileOf(DEFAULT_NAME)];
+  if (file === undefined && !existsSync(own)) {
+    // That file's domain is the other gateway's.
+    if (existsSync(defaults)) warn([`${gateway} has no settings: it reads ${own}, not ${defaults}.`]);
+    return settingsSchema.parse({});
+  }
+  const source = await readSource(file ?? own);
   const { data, error } = settingsSchema.safeParse(source.data);
   if (error) throw refuseFile(alone(source), faultsOf(error));
   return data;

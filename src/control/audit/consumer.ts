@@ -7,7 +7,10 @@ import { storeSignIns } from "./sign-ins.ts";
 
 type AuditRecord = CallRecord | SignInRecord;
 
-export const AUDIT_QUEUE = "postern-audit";
+/** A queue's name starts with that of its gateway, which the operator chooses. */
+export function isAuditQueue(name: string): boolean {
+  return name.endsWith("-audit");
+}
 
 /** With the 100 retries that a queue allows, this outlasts about three days without Postgres. */
 const LONGEST_RETRY_SECONDS = 3600;

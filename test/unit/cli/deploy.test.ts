@@ -5,13 +5,17 @@ import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Account } from "../../../src/cli/deploy/account.ts";
 import { HAZARD_NAMES } from "../../../src/cli/deploy/allow.ts";
-import { readConfigs } from "../../../src/cli/deploy/configs.ts";
+import { namespacesOf, queuesOf, readConfigs } from "../../../src/cli/deploy/configs.ts";
 import { deploy } from "../../../src/cli/deploy/deploy.ts";
 import { keyStore } from "../../../src/cli/deploy/key-store.ts";
+import { keyFolderOf, parseGatewayName } from "../../../src/cli/deploy/names.ts";
+import { recordOwner } from "../../../src/cli/deploy/owner.ts";
 import { readSettings } from "../../../src/cli/deploy/settings.ts";
+import { isAuditQueue } from "../../../src/control/audit/consumer.ts";
 import { generateKey, seal } from "../../../src/keys/seal.ts";
 import { DataFolder } from "../../../src/local/data-folder.ts";
 import { openEmbedded } from "../../../src/local/database/embedded.ts";
+import { migrate } from "../../../src/local/database/migrate.ts";
 import { projectPath } from "../../../src/local/root.ts";
 import { newDataDir } from "../../support/data-dir.ts";
 import { fakeCloudflare } from "../../support/fake-cloudflare.ts";
@@ -37,9 +41,9 @@ beforeEach(emptyDatabase);
 async function machine() {
   const folder = new DataFolder(await mkdtemp(join(scratch, "keys-")));
   onTestFinished(() => folder[Symbol.dispose]());
-  return async (cloud, env = {}, settings = {}, allow = []) => {
+  return async (cloud, env = {}, { name, ...settings } = {}, allow = []) => {
     using account = new Account(cloud.wrangler);
-    const configs = readConfigs({ clientCertificates: [], ...settings });
+    const configs = readConfigs({ clientCertificates: [], ...settings }, name);
     const target = { account, database, databaseUrl, keys: keyStore(folder, env), allow };
     return await deploy(configs, { ...target, env: { ...env, CLOUDFLARE_API_BASE_URL: cloud.apiUrl } });
   };
@@ -333,4 +337,96 @@ test("both Workers go up with a CPU limit, and the control Worker's objects take
   const [control, edge] = workersOf(cloud).map(({ config }) => config);
   expect([control.limits, edge.limits]).toEqual([{ cpu_ms: 150_000 }, { cpu_ms: 10_000 }]);
   expect(control.durable_objects.code_update_strategy).toEqual({ mode: "immediate" });
+});
+
+test("a second gateway in the account shares nothing with the first, and leaves it as it is", async () => {
+  const cloud = await fakeCloudflare();
+  await (await machine())(cloud);
+  const first = stateOf(cloud);
+  await emptyDatabase();
+  const { origin } = await (await machine())(cloud, {}, { name: "staging" });
+
+  expect(origin).toBe("https://staging.acme.workers.dev");
+  expect([...cloud.workers].slice(0, 3)).toEqual([...first.workers]);
+  expect([...cloud.workers.keys()].slice(3)).toEqual(["staging-control", "staging-sandbox", "staging"]);
+  expect(cloud.namespaces.map(({ title }) => title)).toEqual(["postern-snapshots", "staging-snapshots"]);
+  expect([...first.queues]).toEqual(expect.arrayContaining(["postern-polls", "postern-audit"]));
+  expect([...cloud.queues].slice(first.queues.size)).toEqual(
+    [...first.queues].map((queue) => queue.replace("postern", "staging")),
+  );
+  expect([...cloud.queues].filter(isAuditQueue)).toEqual(["postern-audit", "staging-audit"]);
+  const configs = JSON.stringify([...cloud.workers.values()].slice(3).map(({ config }) => config));
+  expect(configs).not.toMatch(new RegExp(`"postern[-"]|${first.namespaces[0].id}`));
+  expect([keyFolderOf("postern"), keyFolderOf("staging")]).toEqual(["deploy", "deploy-staging"]);
+});
+
+test("no name that is accepted gives a gateway another's Worker, queue or namespace", () => {
+  const namesOf = (gateway) => {
+    const configs = readConfigs({ clientCertificates: [] }, gateway);
+    return [
+      ...[configs.edge, configs.control, configs.sandbox].map(({ name }) => `worker ${name}`),
+      ...queuesOf(configs).map((queue) => `queue ${queue}`),
+      ...Array.from(namespacesOf(configs).values(), (title) => `kv ${title}`),
+    ];
+  };
+  // Another gateway's names can meet these only if its own is the start of one of them.
+  const taken = namesOf("a");
+  const starts = taken.flatMap((name) =>
+    name
+      .split(" ")[1]
+      .split("-")
+      .map((_, end, words) => words.slice(0, end + 1).join("-")),
+  );
+  for (const other of new Set(starts.filter((start) => start !== "a"))) {
+    if (namesOf(other).some((name) => taken.includes(name)))
+      expect(() => parseGatewayName(other)).toThrow('gateway "a"');
+    else expect(parseGatewayName(other)).toBe(other);
+  }
+  const longest = namesOf(parseGatewayName("a".repeat(40))).map((name) => name.split(" ")[1].length);
+  expect(Math.max(...longest)).toBeLessThanOrEqual(63);
+});
+
+test.each(["", "Prod", "a_b", "a-", "../a", "a".repeat(41)])("%j is not a gateway's name", (name) => {
+  expect(() => parseGatewayName(name)).toThrow("1 to 40 of a-z");
+});
+
+test.each([
+  ["postern", "staging", async (cloud) => (await machine())(cloud)],
+  ["staging", "postern", async (cloud) => (await machine())(cloud, {}, { name: "staging" })],
+  [
+    "postern in the account other",
+    "postern",
+    () => recordOwner(database, { name: "postern", accountId: "other" }),
+  ],
+  ["postern, or of", "staging", () => migrate(database)],
+])("the database of %s goes to %s only with --allow takeover", async (owner, name, prepare) => {
+  const [cloud, run] = [await fakeCloudflare(), await machine()];
+  await prepare(cloud);
+  const before = stateOf(cloud);
+  const others = HAZARD_NAMES.filter((other) => other !== "takeover");
+  await expect(run(cloud, {}, { name }, others)).rejects.toThrow(`database of the gateway ${owner}`);
+  expect(stateOf(cloud)).toEqual(before);
+
+  await run(cloud, {}, { name }, ["takeover"]);
+  await run(cloud, {}, { name });
+  expect(cloud.workers.get(name).uploads).toBe(2);
+});
+
+test("of two first deploys that both found a database free, one gets it", async () => {
+  await recordOwner(database, { name: "a", accountId: "account" }, undefined);
+  await expect(recordOwner(database, { name: "b", accountId: "account" }, undefined)).rejects.toThrow(
+    "has just taken",
+  );
+});
+
+test("a new name does not take another project's queue, but does take those of its own failed deploy", async () => {
+  const [cloud, run] = [await fakeCloudflare(), await machine()];
+  cloud.queues.add("shop-audit");
+  await expect(run(cloud, {}, { name: "shop" })).rejects.toThrow(/the queue shop-audit.*--allow worker`/);
+
+  cloud.fault = (_index, command) => (command === "deploy" ? "before" : undefined);
+  await expect(run(cloud, {}, { name: "mcp" })).rejects.toThrow("safe to deploy again");
+  cloud.fault = () => undefined;
+  await run(cloud, {}, { name: "mcp" });
+  expect(cloud.workers.size).toBe(3);
 });
