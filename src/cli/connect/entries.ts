@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { validateHeaderValue } from "node:http";
 import { homedir } from "node:os";
 import { basename, dirname, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
@@ -159,6 +160,8 @@ function resolveAddress(address: Address, variables: Variables): Omit<UrlEntry, 
   for (const [name, template] of address.headers) {
     const value = expand(template, variables).text.replaceAll("\u00a0", " ");
     try {
+      // `Headers` takes control characters, which would then fail every request.
+      validateHeaderValue(name, value.trim());
       headers.set(name.trim(), value);
     } catch {
       throw new Skip("It has a header that HTTP cannot carry.");

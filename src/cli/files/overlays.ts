@@ -69,7 +69,8 @@ function applyOverlay(root: Layered, source: Source): Layered {
 
 /** A heading whose lines were all commented out must not remove everything, nor a misspelt name nothing. */
 function removalFault(earlier: Layered | undefined, written: Place | undefined): string | undefined {
-  if (written?.isBlank) return "Has no value. Write null to remove the key, or {} to leave it as it is";
+  if (written?.isBlank)
+    return "Has no value. Write null to remove the key, or delete the line to leave it as it is";
   return earlier ? undefined : "Cannot be removed: no earlier file has this key";
 }
 

@@ -2,7 +2,8 @@ import { parse, TomlError } from "smol-toml";
 import { type Parsed, SyntaxFault } from "../../syntax/parsed.ts";
 
 /** As JSON data. An integer that a double would round is given as a string. */
-export function parseToml(text: string): Parsed {
+export function parseToml(saved: string): Parsed {
+  const text = saved.replace(/\r(?!\n)/g, "\n");
   try {
     const data = parse(text, { integersAsBigInt: "asNeeded" });
     const json = JSON.stringify(data, (_key, value) => (typeof value === "bigint" ? String(value) : value));

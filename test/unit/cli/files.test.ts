@@ -1,23 +1,20 @@
 import { readFileSync } from "node:fs";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { Validator } from "@cfworker/json-schema";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { checkOffline } from "../../../src/cli/files/check-offline.ts";
 import { documentJsonSchema } from "../../../src/cli/files/json-schema.ts";
 import { readOverlaid } from "../../../src/cli/files/overlays.ts";
 import { printable } from "../../../src/cli/terminal.ts";
 import { projectPath } from "../../../src/local/root.ts";
 import { formatYaml, parseYaml } from "../../../src/syntax/yaml.ts";
+import { saved } from "../../support/files.ts";
 
 const URL = "https://a.example.com/mcp";
 
 async function validate(name, content, local = true) {
-  const folder = await mkdtemp(join(tmpdir(), "postern-test-"));
-  onTestFinished(() => rm(folder, { recursive: true }));
-  await writeFile(join(folder, name), content);
-  return checkOffline(await readOverlaid(join(folder, name), []), local);
+  const [file] = await saved({ [name]: content });
+  return checkOffline(await readOverlaid(file, []), local);
 }
 
 async function faultsIn(name, content, local?) {

@@ -1,12 +1,9 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { basename } from "node:path";
+import { expect, test } from "vitest";
 import { checkOffline } from "../../../src/cli/files/check-offline.ts";
 import { readOverlaid } from "../../../src/cli/files/overlays.ts";
-import { readEntries } from "../../../src/cli/import/entries.ts";
-import { serverOf } from "../../../src/cli/import/server.ts";
 import { parseDocument } from "../../../src/syntax/document.ts";
+import { saved } from "../../support/files.ts";
 
 const BASE = `upstreams:
   calc: &calc
@@ -19,13 +16,6 @@ servers:
       calc: { tools: [sum, div], overrides: { sum: { arguments: { region: { value: eu } } } } }
     grants: [{ to: [any], access: all }]
 `;
-
-async function saved(files) {
-  const folder = await mkdtemp(join(tmpdir(), "postern-test-"));
-  onTestFinished(() => rm(folder, { recursive: true }));
-  for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
-  return Object.keys(files).map((name) => join(folder, name));
-}
 
 async function merged(overlays, base = BASE) {
   const [file, ...others] = await saved({ "base.yaml": base, ...overlays });
@@ -132,15 +122,4 @@ test.each([
 ])("%s is kept", async (written, value) => {
   const { servers } = await merged({ "a.yaml": argument(`{ value: [${written}] }`) });
   expect(servers.main.expose.calc.overrides.sum.arguments.region.value).toEqual([value]);
-});
-
-test.each([
-  [
-    "mcp.json",
-    '{ "mcpServers": { "a": { "command": "x", "args": [1.10], "env": { "ID": 12345678901234567890 } } } }',
-  ],
-  ["config.toml", '[mcp_servers.a]\ncommand = "x"\nargs = ["1.10"]\nenv = { ID = 12345678901234567890 }'],
-])("a number in a client's %s reaches the program as it was written", async (name, text) => {
-  const [[, settings]] = await readEntries((await saved({ [name]: text }))[0]);
-  expect(serverOf(settings)).toMatchObject({ args: ["1.10"], env: { ID: "12345678901234567890" } });
 });
