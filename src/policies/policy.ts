@@ -60,9 +60,15 @@ export interface Hooks {
   after?(call: Call, answer: Answer, services: Services): Verdict<Answer> | Promise<Verdict<Answer>>;
   /** Set if the hooks judge nothing else by `call.args`, so that a task can do without them. */
   ignoresArguments?: boolean;
-  /** Rewrites the `params` of what an upstream sends mid-call: progress, logs and its own requests. */
+  /**
+   * Rewrites the `params` of what an upstream sends mid-call: progress, logs and its own requests.
+   * If it fails closed, the client does not get the message.
+   */
   message?(call: Call, params: JsonObject): JsonObject;
-  /** Rewrites the `result` or `error` with which a client answers such a request. */
+  /**
+   * Rewrites the `result` or `error` with which a client answers such a request.
+   * If it fails closed, the upstream gets an error.
+   */
   response?(call: Call, answer: JsonObject): JsonObject;
   /** Hides in an audit record what this policy keeps from the upstream. */
   conceal?(value: Json): Json;

@@ -11,7 +11,7 @@ export const devCommand = new Command("dev")
     "--servers <FILE>",
     "serve the entries of this MCP client's config at one URL, in place of the demo",
   )
-  .option("--no-demo", "skip the demo tenant and its two sample upstreams")
+  .option("--no-demo", "skip the demo tenant and its sample upstreams")
   .option("--database-url <URL>", "use this Postgres instead of the embedded one")
   .addHelpText(
     "after",
