@@ -179,6 +179,8 @@ export interface ServerValue {
   chunks: Hash[];
   /** Absent where tools are simply listed. */
   search?: SearchSettings;
+  /** The tenant's, repeated in each server so that a call has it at hand. */
+  traces?: Destination & { sample: number };
 }
 
 export type GatewayTool = "search_tools" | "call_tool" | "call_read_only_tool" | "run_code";

@@ -55,6 +55,8 @@ export const LIMITS = {
   accountScopeCharacters: 4096,
   inputSeconds: 600,
   inputRounds: 16,
+  /** Further steps of a traced call are not recorded. */
+  callSpans: 500,
 } as const;
 
 /** How long audited calls are kept, unless the operator sets another period. */

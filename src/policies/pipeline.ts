@@ -1,8 +1,10 @@
 import type { PolicyEffect } from "../contracts/call-record.ts";
 import { messageOf } from "../platform/log.ts";
 import { type Lease, OutOfMemory } from "../platform/memory.ts";
+import type { Span } from "../platform/span.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Answer, ApprovalRule, Call, Denial, Services, Verdict } from "./policy.ts";
+import { PolicySpans } from "./spans.ts";
 import type { Step } from "./steps.ts";
 
 const CALL_STOPPED: Denial = { message: "A policy could not be evaluated, so the call was denied." };
@@ -25,11 +27,17 @@ export class Pipeline {
   readonly #steps: Step[];
   readonly #services: Services;
   #call: Call;
+  #spans: PolicySpans | undefined;
 
   constructor(steps: Step[], call: Call, services: Services) {
     this.#steps = steps;
     this.#call = call;
     this.#services = services;
+  }
+
+  /** From now on, each policy that runs gets a span below this one. */
+  traceUnder(span: Span): void {
+    this.#spans = new PolicySpans(span);
   }
 
   get readsAnswer(): boolean {
@@ -45,6 +53,7 @@ export class Pipeline {
     for (const step of this.#steps) {
       const { before } = step.hooks;
       if (!before) continue;
+      this.#spans?.begin(step, "before");
       const verdict = await this.#judge(step, () => before(this.#call, services), CALL_STOPPED);
       if (verdict === undefined) continue;
       if ("deny" in verdict) return verdict;
@@ -56,12 +65,17 @@ export class Pipeline {
   /** Gives false if a policy failed closed. */
   #findHolds(): boolean {
     for (const step of this.#steps) {
+      if (!step.hooks.hold) continue;
+      this.#spans?.begin(step, "before");
       try {
-        const rule = step.hooks.hold?.(this.#call);
+        const rule = step.hooks.hold(this.#call);
         if (rule && !step.enforced) this.#note(step, "held");
         else if (rule) this.#addHold(step, rule);
       } catch (error) {
         if (this.#noteFailure(step, error)) return false;
+      } finally {
+        // The span of a policy that holds the call lasts until its approval has been looked up.
+        if (this.holds.at(-1)?.step !== step) this.#spans?.end(step);
       }
     }
     return true;
@@ -83,7 +97,10 @@ export class Pipeline {
   /** Records what became of one of `holds`. The call is then audited, with or without an `audit` policy. */
   noteApproval(by: string[], effect: "held" | "approved" | "denied", id: string): void {
     const step = this.#holdFor(by)?.step;
-    if (step) this.#note(step, effect, id);
+    if (step) {
+      this.#note(step, effect, id);
+      this.#spans?.end(step);
+    }
     this.approvalId ??= id;
   }
 
@@ -97,6 +114,7 @@ export class Pipeline {
     for (const step of this.#steps) {
       const { after } = step.hooks;
       if (!after) continue;
+      this.#spans?.begin(step, "after");
       const verdict = await this.#judge(step, () => after(this.#call, answer, services), ANSWER_WITHHELD);
       if (verdict === undefined) continue;
       if ("deny" in verdict) return verdict;
@@ -132,6 +150,7 @@ export class Pipeline {
   /** What to record, if an audit applies. Policies that the call never reached conceal it too. */
   auditEntry(): AuditEntry | undefined {
     const audits = this.#steps.flatMap(({ hooks }) => hooks.audit ?? []);
+    for (const step of this.#steps) if (step.hooks.audit) this.#spans?.begin(step, "after");
     if (audits.length === 0 && this.approvalId === undefined) return undefined;
     return {
       policies: this.effects.map((effect) => ({
@@ -166,6 +185,8 @@ export class Pipeline {
       // A caller can make memory short, and must not get past a policy whose errors are ignored by that.
       if (error instanceof OutOfMemory && step.enforced) throw error;
       return this.#noteFailure(step, error) ? { deny: onFailure } : undefined;
+    } finally {
+      this.#spans?.end(step);
     }
   }
 
@@ -178,6 +199,7 @@ export class Pipeline {
 
   /** Once per policy and effect, however many notifications a call streams. */
   #note({ index, use, enforced }: Step, effect: PolicyEffect["effect"], reason?: string): void {
+    this.#spans?.note(index, effect, enforced);
     if (this.effects.some((noted) => noted.index === index && noted.effect === effect)) return;
     this.effects.push({ index, use, effect, enforced, reason });
   }

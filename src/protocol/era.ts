@@ -1,3 +1,4 @@
+import type { Span } from "../platform/span.ts";
 import type { JsonObject } from "./json.ts";
 import type { Outcome, RpcError, RpcRequest, Success } from "./jsonrpc.ts";
 
@@ -58,6 +59,8 @@ export interface Call {
   inner?: boolean;
   /** Whether it is only for a tool with `readOnlyHint`. */
   readOnly?: boolean;
+  /** Set while it is being answered, if its tenant exports traces. */
+  span?: Span;
 }
 
 /** What an era must know to put an answer into its own form. */

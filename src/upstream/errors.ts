@@ -65,7 +65,10 @@ export function connectionError(cause: unknown, signal: AbortSignal): UpstreamEr
 const LONGEST_RETRY_AFTER_SECONDS = 3600;
 
 /** The error for a response that asks for patience: any 429, and a 503 that says for how long. */
-export function limitedBy({ status, headers }: Response): UpstreamError | undefined {
+export function limitedBy({
+  status,
+  headers,
+}: Pick<Response, "status" | "headers">): UpstreamError | undefined {
   if (status !== 429 && status !== 503) return undefined;
   const header = headers.get("retry-after") ?? "";
   const asked = /^\d+(\.\d+)?$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;

@@ -4,6 +4,7 @@ import { isPersonal } from "../../upstream/credentials/account-auth.ts";
 import { secretsOf as upstreamSecrets } from "../../upstream/credentials/index.ts";
 import type { ServerConfig } from "../config/schema.ts";
 import { pack } from "./chunks.ts";
+import { compileDestination } from "./destination.ts";
 import type { Exposed } from "./exposure.ts";
 import { compileGrants } from "./grants.ts";
 import type { CompileInput, NameOwner } from "./input.ts";
@@ -54,6 +55,7 @@ export async function compileServer(
       segments.map(([hash]) => hash),
       values,
     ),
+    traces: tracesOf(input),
   };
   const entry = {
     name,
@@ -122,6 +124,12 @@ function sessionWarnings({ mode }: ServerConfig, { sources }: Exposed, { catalog
       ({ name }) =>
         `${name} hands out sessions, but gets a new one for each call, so it forgets all between calls; if it should remember, set mode: stateful`,
     );
+}
+
+function tracesOf({ config, secrets }: CompileInput): ServerValue["traces"] {
+  const traces = config.export?.traces;
+  const destination = traces && compileDestination(traces, secrets);
+  return destination && { ...destination, sample: traces.sample };
 }
 
 function upstreamsOf({ sources }: Exposed): UpstreamSettings[] {

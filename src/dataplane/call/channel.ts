@@ -1,7 +1,7 @@
 import type { UpstreamSettings } from "../../contracts/snapshot.ts";
 import type { Lease } from "../../platform/memory.ts";
 import type { Timers } from "../../platform/timers.ts";
-import type { Outcome, RpcNotification } from "../../protocol/jsonrpc.ts";
+import type { Outcome, RequestId, RpcNotification } from "../../protocol/jsonrpc.ts";
 import type { UpstreamCall, UpstreamMessage } from "../../upstream/transport.ts";
 import type { Access } from "../admission/authorize.ts";
 
@@ -15,6 +15,8 @@ export interface Channel {
   /** Puts an upstream's request to the client. Outside a session it refuses, with the code `needs-state`. */
   ask: Ask;
 
+  /** The JSON-RPC id of the client's request, if the call is one. */
+  readonly id?: RequestId;
   readonly timers: Timers;
   /** What the call's messages are charged to. */
   readonly memory: Lease;

@@ -6,6 +6,7 @@ import { connectionError } from "../../upstream/errors.ts";
 import type { Access } from "../admission/authorize.ts";
 import type { Target } from "../admission/view/index.ts";
 import { callAsTask, mayBeTask } from "../tasks/call.ts";
+import { noteTarget, tracedInner } from "../traces/call-span.ts";
 import { argumentProblem } from "./arguments/index.ts";
 import { repairedArguments } from "./arguments/repair.ts";
 import { withShaping } from "./arguments/shaping.ts";
@@ -34,6 +35,7 @@ export async function invoke(access: Access, call: Call, channel: Channel, resta
   if ("unknown" in resolution) {
     const unknown = targetedCall(access, call.method, "", resolution.asked);
     reportCall(unknown, { outcome: "unknown" }, await policiesFor(unknown, call.params));
+    call.span?.set({ "postern.outcome": "unknown" });
     throw resolution.unknown;
   }
 
@@ -47,6 +49,7 @@ export async function invoke(access: Access, call: Call, channel: Channel, resta
   const policies = hasPolicies ? await policiesFor(targeted, params, tool?.annotations) : undefined;
   // Leaving must not be a way to make a call that is never audited.
   if (policies) channel.watchClient();
+  if (call.span) noteTarget(call.span, call, target, policies);
 
   let ended: Ended;
   try {
@@ -60,9 +63,13 @@ export async function invoke(access: Access, call: Call, channel: Channel, resta
     ended = interrupted(access, call, wasCancelled ? connectionError(signal.reason, signal) : error);
   }
   reportCall(targeted, ended, policies);
+  call.span?.set({ "postern.outcome": ended.outcome });
   if (ended.answer instanceof Refusal) throw ended.answer;
   return ended.answer;
 }
+
+/** `invoke` for a call that `call_tool` or a script makes. */
+export const invokeInner = tracedInner(invoke);
 
 /** Repairs and shapes the arguments. It comes before the policies, so that they judge what will be sent. */
 function prepared({ upstream }: Target, { inputSchema, shaping }: Tool, given: JsonObject): JsonObject {

@@ -9,8 +9,9 @@ import { unmasked } from "../../upstream/credentials/mask.ts";
 import { needsState, throwAfterCall, UpstreamError } from "../../upstream/errors.ts";
 import type { UpstreamEndpoint } from "../../upstream/http.ts";
 import { transportOf } from "../../upstream/transports.ts";
+import { deliverInSpan } from "../traces/upstream-span.ts";
 import { CONNECT_REQUEST } from "./account-link.ts";
-import type { OutboundCall } from "./channel.ts";
+import type { Channel, OutboundCall } from "./channel.ts";
 import { Deadline } from "./deadline.ts";
 import { endpointFor, plainEndpointFor } from "./endpoint.ts";
 import { confirm, type Invocation } from "./invocation.ts";
@@ -79,11 +80,9 @@ export async function send(
   if (delivery) delivery.begun = true;
   let outcome: Outcome;
   try {
-    if (options.via) outcome = await options.via(outbound);
-    else
-      outcome = await (channel.session
-        ? channel.session.send(outbound)
-        : transportOf(upstream).call(outbound));
+    outcome = await (call.span
+      ? deliverInSpan(call.span, outbound, (continued) => deliver(continued, channel, options))
+      : deliver(outbound, channel, options));
   } finally {
     if (!options.deadline) deadline.clear();
     relay.close();
@@ -95,6 +94,11 @@ export async function send(
     throw new UpstreamError("status", `the upstream refused the gateway's request (${outcome.error.code})`);
   }
   return withoutCredential(outcome, endpoint, memory);
+}
+
+function deliver(outbound: OutboundCall, { session }: Channel, { via }: SendOptions): Promise<Outcome> {
+  if (via) return via(outbound);
+  return session ? session.send(outbound) : transportOf(outbound.upstream).call(outbound);
 }
 
 /** Upstreams quote a credential when they complain of it. A successful result is theirs to fill. */

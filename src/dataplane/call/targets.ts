@@ -52,9 +52,9 @@ export function gatewayToolOf({ server }: View, { method, params }: Call): Gatew
 }
 
 /** The call that one of `call_tool` stands for. The request's headers mirror the outer one only. */
-export function innerCallOf({ method, params, client }: Call): Call {
+export function innerCallOf({ method, params, client, span }: Call): Call {
   const { name, arguments: args } = object(params.arguments, "arguments");
-  return { method, client, params: { ...params, name, arguments: args }, inner: true };
+  return { method, client, params: { ...params, name, arguments: args }, inner: true, span };
 }
 
 function byName(view: View, kind: "tool" | "prompt", { params, inner }: Call): Resolution {

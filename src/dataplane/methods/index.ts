@@ -5,6 +5,7 @@ import type { Channel } from "../call/channel.ts";
 import { invoke } from "../call/invoke.ts";
 import { gatewayToolOf } from "../call/targets.ts";
 import { cancelTask, getTask, getTaskResult, updateTask } from "../tasks/methods.ts";
+import { traced } from "../traces/call-span.ts";
 import { discover, initialize, ping, setLogLevel } from "./discovery.ts";
 import { list } from "./lists.ts";
 
@@ -27,17 +28,17 @@ const METHODS = new Map<string, Method>([
   ["prompts/list", { scope: "list", answer: list("prompt", "prompts") }],
   ["resources/list", { scope: "list", answer: list("resource", "resources") }],
   ["resources/templates/list", { scope: "list", answer: list("template", "resourceTemplates") }],
-  ["tools/call", { scope: "call", answer: callTool }],
-  ["prompts/get", { scope: "call", answer: invoke }],
-  ["resources/read", { scope: "call", answer: invoke }],
-  ["completion/complete", { scope: "call", answer: invoke }],
-  ["tasks/get", { scope: "call", answer: getTask }],
-  ["tasks/result", { scope: "call", answer: getTaskResult }],
-  ["tasks/update", { scope: "call", answer: updateTask }],
-  ["tasks/cancel", { scope: "call", answer: cancelTask }],
+  ["tools/call", { scope: "call", answer: traced(callTool) }],
+  ["prompts/get", { scope: "call", answer: traced(invoke) }],
+  ["resources/read", { scope: "call", answer: traced(invoke) }],
+  ["completion/complete", { scope: "call", answer: traced(invoke) }],
+  ["tasks/get", { scope: "call", answer: traced(getTask) }],
+  ["tasks/result", { scope: "call", answer: traced(getTaskResult) }],
+  ["tasks/update", { scope: "call", answer: traced(updateTask) }],
+  ["tasks/cancel", { scope: "call", answer: traced(cancelTask) }],
   ["logging/setLevel", { scope: "call", answer: setLogLevel }],
-  ["resources/subscribe", { scope: "call", answer: invokeInSession }],
-  ["resources/unsubscribe", { scope: "call", answer: invokeInSession }],
+  ["resources/subscribe", { scope: "call", answer: traced(invokeInSession) }],
+  ["resources/unsubscribe", { scope: "call", answer: traced(invokeInSession) }],
 ]);
 
 const UNKNOWN: Method = {

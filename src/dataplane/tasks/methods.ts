@@ -28,6 +28,7 @@ import { screenResponse } from "../call/policies/screen.ts";
 import { type Ending, reportCall } from "../call/records/report.ts";
 import { targetOf } from "../call/targets.ts";
 import { toolOf } from "../call/tools.ts";
+import { noteTarget } from "../traces/call-span.ts";
 import { TaskConnection } from "./connection.ts";
 import { markOf, type TaskClaims, unknownTask, unsealTask } from "./ids.ts";
 import { releaseResult, screened } from "./screen.ts";
@@ -164,6 +165,7 @@ async function answerInput(open: OpenTask, responses: [string, Outcome][]): Prom
     return ownResult(access, call, {});
   }
 
+  if (call.span) policies.traceUnder(call.span);
   const verdict = await policies.request(channel.memory);
   if ("deny" in verdict) {
     const ended = denied(access, call, verdict.deny);
@@ -201,7 +203,7 @@ function aboutTask(work: (open: OpenTask) => Promise<Outcome>): TaskMethod {
     const claims = await unsealTask(access, call.params.taskId);
     const taskId = String(call.params.taskId);
     const params = { name: claims.tool, arguments: claims.arguments };
-    const toolCall = { method: "tools/call", params, client: call.client };
+    const toolCall = { method: "tools/call", params, client: call.client, span: call.span };
     const target = targetOf(access.view, toolCall);
     if (!target || (await markOf(target)) !== claims.target) throw unknownTask();
 
@@ -214,6 +216,7 @@ function aboutTask(work: (open: OpenTask) => Promise<Outcome>): TaskMethod {
         "A policy newer than the task needs its arguments, which were too long to keep",
       );
     }
+    if (call.span) noteTarget(call.span, call, target, policies);
     const invocation = { access, call: toolCall, channel, target, policies };
     const connection = new TaskConnection(invocation, claims.work.session, taskId);
     const { deadline } = connection;

@@ -6,7 +6,7 @@ import { INPUT_SCHEMAS } from "../../search/gateway-tools.ts";
 import type { Access } from "../admission/authorize.ts";
 import { argumentProblem } from "../call/arguments/index.ts";
 import type { Channel } from "../call/channel.ts";
-import { invoke } from "../call/invoke.ts";
+import { invokeInner } from "../call/invoke.ts";
 import { toolError } from "../call/outcomes.ts";
 import { innerCallOf, UnknownTarget } from "../call/targets.ts";
 import { runCode } from "./run-code.ts";
@@ -30,7 +30,11 @@ export async function callGatewayTool(
   if (tool === "search_tools") return searchTools(access, call, args);
   if (tool === "run_code") return runCode(access, call, channel, String(args.code));
   try {
-    return await invoke(access, { ...innerCallOf(call), readOnly: tool === "call_read_only_tool" }, channel);
+    return await invokeInner(
+      access,
+      { ...innerCallOf(call), readOnly: tool === "call_read_only_tool" },
+      channel,
+    );
   } catch (error) {
     // The name is the model's to correct, and it sees only a tool's errors.
     if (error instanceof UnknownTarget)

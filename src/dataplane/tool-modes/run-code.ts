@@ -15,7 +15,7 @@ export async function runCode(access: Access, call: Call, channel: Channel, code
   const { timers } = channel;
   channel.watchClient();
   channel.keepAlive();
-  const calls = new ScriptCalls(access, call.client, channel);
+  const calls = new ScriptCalls(access, call, channel);
   const allowedMs = RUN_LIMITS.seconds * 1000;
   timers.after(allowedMs, () =>
     calls.stop(`The script passed its time limit of ${RUN_LIMITS.seconds} seconds.`),

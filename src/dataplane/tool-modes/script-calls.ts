@@ -1,16 +1,17 @@
 import { RUN_LIMITS, type ToolAnswer } from "../../contracts/sandbox.ts";
 import { LIMITS, MiB } from "../../platform/limits.ts";
 import type { Lease } from "../../platform/memory.ts";
+import type { Span } from "../../platform/span.ts";
 import { scriptClient, urlsToVisit } from "../../protocol/bridge/script.ts";
 import { wholeResult } from "../../protocol/decode.ts";
-import type { Client } from "../../protocol/era.ts";
+import type { Call, Client } from "../../protocol/era.ts";
 import { isObject, type Json, type JsonObject, parseJson } from "../../protocol/json.ts";
 import { INVALID_PARAMS, type Outcome, Refusal } from "../../protocol/jsonrpc.ts";
 import { costOf, shapeOf } from "../../protocol/scan.ts";
 import { type Access, reauthorize } from "../admission/authorize.ts";
 import { resourceUrl } from "../admission/identity/endpoint.ts";
 import type { Channel } from "../call/channel.ts";
-import { invoke } from "../call/invoke.ts";
+import { invokeInner } from "../call/invoke.ts";
 import { refusalFor } from "../failures.ts";
 import { ScriptChannel } from "./script-channel.ts";
 
@@ -36,6 +37,7 @@ export class ScriptCalls {
   readonly links = new Set<string>();
 
   readonly #client: Client;
+  readonly #span: Span | undefined;
   readonly #outer: Channel;
   readonly #running = new Map<ScriptChannel, Promise<unknown>>();
   readonly #cancel = (): void => this.stop("The run was cancelled.");
@@ -44,9 +46,10 @@ export class ScriptCalls {
   #stopped: string | undefined;
   #probedAt = Date.now();
 
-  constructor(access: Access, client: Client, outer: Channel) {
+  constructor(access: Access, { client, span }: Call, outer: Channel) {
     this.#access = access;
     this.#client = scriptClient(client, outer.session !== undefined);
+    this.#span = span;
     this.#outer = outer;
     outer.signal.addEventListener("abort", this.#cancel);
     if (outer.signal.aborted) this.#cancel();
@@ -97,9 +100,9 @@ export class ScriptCalls {
     let answer: ToolAnswer;
     try {
       const params = { name, arguments: await parseArguments(argumentsJson, channel.memory) };
-      const outcome = await invoke(
+      const outcome = await invokeInner(
         this.#access,
-        { method: "tools/call", params, client: this.#client, inner: true },
+        { method: "tools/call", params, client: this.#client, inner: true, span: this.#span },
         channel,
       );
       // Before the answer is read, which may fail although the tool did not.

@@ -14,6 +14,7 @@ import { UpstreamRequests } from "../../call/upstream-requests.ts";
 import { admit, type Inbound } from "../../http/inbound.ts";
 import type { Reply } from "../../http/reply.ts";
 import { methodNamed } from "../../methods/index.ts";
+import { traced } from "../../traces/call-span.ts";
 import { ClientRequests } from "../input/client-requests.ts";
 import { answerInRounds } from "../input/rounds.ts";
 import { SessionPool } from "../upstream/pool.ts";
@@ -64,9 +65,11 @@ export class ClientSession {
     reply.session = { send: (outbound) => this.#send(outbound, reply), ask: this.#askOn(reply) };
     // In 2025 a client that goes away has not cancelled.
     reply.outlivesClient = true;
-    const answer = (): Promise<Outcome> => answerInRounds(method, access, call, reply);
+    const inRounds = answerInRounds.bind(undefined, method);
     const goesUpstream = call.method.startsWith("tasks/") || upstreamsOf(access.view, call).length > 0;
-    reply.answer(await (goesUpstream ? this.#running.run(reply, answer) : answer()));
+    if (!goesUpstream) return reply.answer(await inRounds(access, call, reply));
+    // Traced as a whole, since the client sees all the rounds as one request.
+    reply.answer(await this.#running.run(reply, () => traced(inRounds)(access, call, reply)));
   }
 
   async response({ access }: Inbound, response: RpcResponse): Promise<void> {
