@@ -11,6 +11,7 @@ import { connectCommand } from "./commands/connect.ts";
 import { deployCommand } from "./commands/deploy.ts";
 import { devCommand } from "./commands/dev.ts";
 import { diffCommand } from "./commands/diff.ts";
+import { doctorCommand } from "./commands/doctor.ts";
 import { explainCommand } from "./commands/explain.ts";
 import { exportCommand } from "./commands/export.ts";
 import { importCommand } from "./commands/import.ts";
@@ -35,6 +36,7 @@ const GROUPS = {
   "Configure:": [initCommand, validateCommand, diffCommand, applyCommand, exportCommand, importCommand],
   "Operate:": [
     statusCommand,
+    doctorCommand,
     refreshCommand,
     tokenCommand,
     peopleCommand,

@@ -5,6 +5,7 @@ import { Api } from "../gateway/api.ts";
 /** A new host name needs time for its DNS record and certificate. */
 const PATIENCE_MS = 180_000;
 const RETRY_MS = 3000;
+const ANSWER_MS = 30_000;
 
 /** Waits until the edge and control Workers answer and, if there is a token to ask with, until they reach Postgres. Gives warnings. */
 export async function checkHealth(
@@ -27,11 +28,11 @@ export async function checkHealth(
 }
 
 async function probe(origin: string, adminToken: string | undefined): Promise<string[]> {
-  await new Api(origin, "none", "/healthz").send("GET");
+  await new Api(origin, "none", "/healthz").within(ANSWER_MS).send("GET");
   const unchecked = "so the Workers' connection to Postgres was not checked.";
   if (adminToken === undefined) return [`POSTERN_ADMIN_TOKEN is not set, ${unchecked}`];
   try {
-    await new Api(origin, adminToken).at("tenants").send("GET");
+    await new Api(origin, adminToken).within(ANSWER_MS).at("tenants").send("GET");
     return [];
   } catch (error) {
     const refused = error instanceof Failure && error.exitCode === EXIT.unauthorized;

@@ -35,10 +35,17 @@ function exitCodeOf(status: number): number {
 export class Api {
   readonly #url: URL;
   readonly #token: string;
+  readonly #timeoutMs: number | undefined;
 
-  constructor(origin: string, token: string, path = "/api/v1") {
+  constructor(origin: string, token: string, path = "/api/v1", timeoutMs?: number) {
     this.#url = new URL(path, origin);
     this.#token = token;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  /** The same API, with a deadline for each request. */
+  within(timeoutMs: number): Api {
+    return new Api(this.#url.origin, this.#token, this.#url.pathname, timeoutMs);
   }
 
   /** The API below these path segments, which may be anything that a user typed. */
@@ -46,7 +53,7 @@ export class Api {
     const unnamed = segments.find((segment) => /^\.{0,2}$/.test(segment));
     if (unnamed !== undefined) throw new Failure(`"${unnamed}" is not a name.`, EXIT.usage);
     const path = [this.#url.pathname, ...segments.map(encodeURIComponent)].join("/");
-    return new Api(this.#url.origin, this.#token, path);
+    return new Api(this.#url.origin, this.#token, path, this.#timeoutMs);
   }
 
   async send<Answer>(method: string, request: Request = {}): Promise<Answer> {
@@ -97,9 +104,16 @@ export class Api {
     if (ifMatch) headers.set("If-Match", `"${ifMatch}"`);
     if (createOnly) headers.set("If-None-Match", "*");
 
+    const signal = this.#timeoutMs === undefined ? undefined : AbortSignal.timeout(this.#timeoutMs);
     try {
       // A redirect would take the body, which may be a secret, to another origin.
-      const response = await fetch(url, { method, headers, body: JSON.stringify(body), redirect: "manual" });
+      const response = await fetch(url, {
+        method,
+        headers,
+        body: JSON.stringify(body),
+        redirect: "manual",
+        signal,
+      });
       return {
         ok: response.ok,
         status: response.status,
@@ -107,9 +121,18 @@ export class Api {
         text: await response.text(),
       };
     } catch (error) {
-      throw new Failure(`Cannot reach ${url.origin}: ${causeOf(error)}.`, EXIT.unavailable);
+      throw unreachable(url.origin, error);
     }
   }
+}
+
+/** What to say of a `fetch` that threw. */
+export function unreachable(origin: string, error: unknown): Failure {
+  const isLate = error instanceof Error && error.name === "TimeoutError";
+  return new Failure(
+    isLate ? `${origin} did not answer in time.` : `Cannot reach ${origin}: ${causeOf(error)}.`,
+    EXIT.unavailable,
+  );
 }
 
 function causeOf(error: unknown): string {

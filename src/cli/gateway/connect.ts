@@ -18,12 +18,18 @@ export interface Tenant {
   local: boolean;
 }
 
+export interface FoundGateway {
+  origin: string;
+  /** An admin's token for it, if there is one. */
+  token: string | undefined;
+}
+
 export const FIRST_TENANT = "default";
 
-/** Finds the gateway, the token and the tenant. */
-export async function connect(options: ConnectionOptions): Promise<Tenant> {
+export function findGateway(options: ConnectionOptions): FoundGateway {
+  const given = tokenIn("POSTERN_ADMIN_TOKEN");
   const running = findRunning(options.dataDir);
-  const login = process.env.POSTERN_ADMIN_TOKEN?.trim() ? undefined : readLogin();
+  const login = given ? undefined : readLogin();
   const origin = options.url ? originOf(options.url) : (running?.origin ?? login?.origin);
   if (origin === undefined) {
     const advice = "Start `postern dev`, run `postern login`, or set POSTERN_URL and POSTERN_ADMIN_TOKEN.";
@@ -35,16 +41,25 @@ export async function connect(options: ConnectionOptions): Promise<Tenant> {
 
   const ownToken = origin === running?.origin ? running.adminToken : undefined;
   const isSignedIn = login?.origin === origin && login.tenant === (options.tenant || login.tenant);
-  const token = process.env.POSTERN_ADMIN_TOKEN?.trim() || (isSignedIn ? login.token : ownToken);
+  return { origin, token: given ?? (isSignedIn ? login.token : ownToken) };
+}
+
+/** The token in an environment variable, if it is set. */
+export function tokenIn(variable: string): string | undefined {
+  const token = process.env[variable]?.trim() || undefined;
+  if (token && !/^[ -~]+$/.test(token))
+    throw new Failure(`${variable} must be one line of printable ASCII.`, EXIT.unauthorized);
+  return token;
+}
+
+/** Finds the gateway, the token and the tenant. */
+export async function connect(options: ConnectionOptions): Promise<Tenant> {
+  const { origin, token } = findGateway(options);
   if (!token)
     throw new Failure(
       `Set POSTERN_ADMIN_TOKEN to an admin token of ${origin}, or run \`postern login\`.`,
       EXIT.unauthorized,
     );
-  if (!/^[ -~]+$/.test(token)) {
-    throw new Failure("POSTERN_ADMIN_TOKEN must be one line of printable ASCII.", EXIT.unauthorized);
-  }
-
   const api = new Api(origin, token);
   const local = isLoopback(origin);
   const name = options.tenant || (await impliedTenant(api, local));

@@ -19,7 +19,10 @@ function metadataUrls(issuer: string): string[] {
 }
 
 /** Fetches an issuer's public keys. What it throws reads on from "The issuer". */
-export async function fetchKeySet(issuer: Issuer, local: boolean): Promise<JSONWebKeySet> {
+export async function fetchKeySet(
+  issuer: Pick<Issuer, "issuer" | "jwksUrl">,
+  local: boolean,
+): Promise<JSONWebKeySet> {
   const url = issuer.jwksUrl ?? (await discoverJwksUrl(issuer.issuer, local));
   const { status, json } = await fetchSmallJson({ url, local });
   const keySet = keySetSchema.safeParse(json).data;
