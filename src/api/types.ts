@@ -811,6 +811,13 @@ export interface UpstreamStatus {
    */
   error: string | null;
   /**
+   * The last call to fail through the upstream's fault, for five minutes or until one succeeds.
+   */
+  failedCall?: {
+    at: string;
+    error: string;
+  };
+  /**
    * Whether it is down until an account is connected, through POST /connect.
    */
   needsAccount: boolean;

@@ -7,6 +7,7 @@ import type { DatabaseBindings } from "./store/database.ts";
 
 /** The control Worker's bindings, secrets and variables. */
 export interface Env extends ConnectorBindings, DatabaseBindings, ObjectBindings {
+  SCHEDULER: ObjectBindings["SCHEDULER"];
   SNAPSHOTS: KVNamespace;
   PEOPLE: People;
   APPROVALS: ApprovalObjects;
@@ -23,4 +24,6 @@ export interface Env extends ConnectorBindings, DatabaseBindings, ObjectBindings
   POSTERN_CLIENT_CERTIFICATES?: string;
   /** "true" only under the local launcher. */
   POSTERN_LOCAL?: string;
+  /** New at each start of the local launcher. */
+  POSTERN_LOCAL_RUN?: string;
 }

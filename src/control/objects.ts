@@ -1,6 +1,10 @@
+import type { CallReports } from "../contracts/scheduler.ts";
 import type { Head } from "../contracts/snapshot.ts";
 import type { Namespace } from "../platform/objects.ts";
 import type { Progress } from "./publish/engine.ts";
+import type { HourlyChore } from "./publish/sweep.ts";
+import type { BegunPoll, Claim, PollOrder, PollOutcome } from "./store/polls.ts";
+import type { SchedulerLink } from "./store/scheduler-link.ts";
 import type { WatchOrder } from "./watch/orders.ts";
 
 /* The control Worker's own Durable Objects, as their callers see them. Each class says what its methods do. */
@@ -21,7 +25,20 @@ export interface WatcherObject {
   assign(order: WatchOrder | undefined): Promise<void>;
 }
 
+export interface SchedulerObject extends CallReports, SchedulerLink {
+  tick(at: number): Promise<void>;
+  isDue(chore: HourlyChore, at: number): Promise<boolean>;
+  markDone(chore: HourlyChore, at: number): Promise<void>;
+  unchangedSince(tenant: string): Promise<number | undefined>;
+  queuePolls(tenant: string, names?: string[]): Promise<void>;
+  isAnyClaimed(tenant: string, names: string[]): Promise<boolean>;
+  beginPoll(order: PollOrder): Promise<BegunPoll | "busy" | undefined>;
+  endPoll(poll: Claim, outcome: PollOutcome): Promise<void>;
+  reportConnector(tenant: string, connector: string): Promise<void>;
+}
+
 export interface ObjectBindings {
+  SCHEDULER: Namespace<SchedulerObject>;
   PUBLISHER: Namespace<PublisherObject>;
   HUBS: Namespace<HubObject>;
   WATCHERS: Namespace<WatcherObject>;

@@ -36,11 +36,11 @@ export class Runtime {
   }
 
   /** Fires the control Worker's cron triggers, which Miniflare never does by itself. */
-  async tick(): Promise<void> {
+  async tick(scheduledTime = new Date()): Promise<void> {
     const { name, cronTriggers = [] } = this.#settings.control;
     const control = await this.miniflare.getWorker(name);
     for (const cron of cronTriggers) {
-      const { outcome } = await control.scheduled({ cron });
+      const { outcome } = await control.scheduled({ cron, scheduledTime });
       if (outcome !== "ok") throw new Error(`The cron trigger "${cron}" ended with: ${outcome}`);
     }
   }

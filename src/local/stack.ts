@@ -10,9 +10,6 @@ import { reservePort } from "./loopback.ts";
 import { Runtime } from "./runtime.ts";
 import { UserError } from "./user-error.ts";
 
-/** Local queues live in memory, so the polls that an earlier run had claimed and queued are gone. */
-const RELEASE_CLAIMS = "update upstreams set claim = null, claimed_until = null where claim is not null";
-
 export interface StackOptions {
   /** 0 takes any free port. */
   port: number;
@@ -43,8 +40,8 @@ export interface Stack {
   database: LocalDatabase;
   neon: NeonEndpoint;
   miniflare: Miniflare;
-  /** Fires the cron handler and waits for it, but not for the polls that it queues. */
-  tick(): Promise<void>;
+  /** Fires the cron handler, as of now or of `at`, and waits for it but not for the polls that it queues. */
+  tick(at?: Date): Promise<void>;
   /** Gives requests in flight this long to finish, then releases everything. */
   stop(drainMs?: number): Promise<void>;
 }
@@ -72,7 +69,6 @@ async function assemble(options: StackOptions, resources: AsyncDisposableStack):
   await database.open();
   if (!options.variables?.POSTERN_KEYRING) await checkKeyring(database, keyring, folder);
   await migrate(database);
-  await database.transaction((session) => session.query(RELEASE_CLAIMS));
   const neon = resources.adopt(await serveNeonEndpoint(database), (endpoint) => endpoint.close());
 
   const adminToken = options.adminToken ?? folder.secret("admin-token");
@@ -84,6 +80,7 @@ async function assemble(options: StackOptions, resources: AsyncDisposableStack):
       ...common,
       POSTERN_ADMIN_TOKEN: adminToken,
       POSTERN_ORIGIN: reserved.origin,
+      POSTERN_LOCAL_RUN: crypto.randomUUID(),
       DATABASE_URL: neon.connectionString,
       NEON_FETCH_ENDPOINT: neon.url,
       ...options.variables,
@@ -108,7 +105,7 @@ async function assemble(options: StackOptions, resources: AsyncDisposableStack):
     database,
     neon,
     miniflare: runtime.miniflare,
-    tick: () => runtime.tick(),
+    tick: (at) => runtime.tick(at),
     stop(milliseconds = 0): Promise<void> {
       drainMs = milliseconds;
       return resources.disposeAsync();

@@ -60,7 +60,7 @@ export interface CatalogQuery {
   /** The upstream's entry in the configuration. */
   settings: { protocol: string; timeoutSeconds: number; openapi?: string; auth?: AuthSettings };
   /** What the last good poll learned, and the kinds of object that it found. */
-  profile: UpstreamProfile | null;
+  profile: Pick<UpstreamProfile, "protocol" | "handshake"> | null;
   kinds: Kind[];
   /** Whether the settings have not been polled yet, so that `profile` may describe another server. */
   first: boolean;

@@ -130,7 +130,7 @@ test("the cron deletes calls past the retention period", async () => {
     [6, 8].map((days) => recordOf(tenant, { name: `${days}`, at: Date.now() - days * 86_400_000 })),
   );
   await storedCalls(tenant, 2);
-  await shared.stack.tick();
+  await shared.stack.tickAnHourLater();
   expect(await entries(tenant, { kind: "call" })).toMatchObject([{ name: "6" }]);
 });
 

@@ -9,28 +9,26 @@ beforeAll(async () => {
   stack = await startPrivateStack();
 });
 beforeEach(async () => {
-  await stack.sql("update upstreams set next_poll_at = now() + interval '1 day'");
+  await stack.sql("delete from upstreams");
 });
 
-const makeDue = (tenant) =>
-  stack.sql("update upstreams set next_poll_at = now() where tenant = $1", [tenant.name]);
-const claims = async () =>
-  (await stack.sql("select name from upstreams where claim is not null")).map(({ name }) => name);
+const statusOf = async (tenant, name = "up") => (await tenant.must("GET", `/upstreams/${name}`)).status;
 
-async function tick() {
-  await stack.tick();
-  await expect.poll(claims).toEqual([]);
+/** Makes every upstream due, and waits until this one has been polled. */
+async function pollByCron(tenant, name = "up") {
+  const { checkedAt } = await statusOf(tenant, name);
+  await stack.tickAnHourLater();
+  await expect.poll(async () => (await statusOf(tenant, name)).checkedAt).not.toBe(checkedAt);
 }
 
 test("a tick polls only what is due, and publishes a change with its cause", async () => {
   const upstream = await startScriptedCatalog({ tools: [tool("a")] });
   const tenant = await createTenant(openConfig({ up: upstream }), stack);
   upstream.tools = [tool("a"), tool("b")];
-  await tick();
+  await stack.tick();
   expect(upstream.polls()).toBe(1);
 
-  await makeDue(tenant);
-  await tick();
+  await pollByCron(tenant);
   await tenant.served(tenant.revision + 1);
   expect(await (await tenant.caller("main")).toolNames()).toEqual(["a", "b"]);
   await expect
@@ -48,8 +46,7 @@ test("an unchanged poll writes no catalog row and asks for no publication", asyn
   const before = await written();
 
   upstream.tools = upstream.tools.toReversed();
-  await makeDue(tenant);
-  await tick();
+  await pollByCron(tenant);
   expect(upstream.polls()).toBe(2);
   expect(await written()).toEqual(before);
 });
@@ -59,10 +56,9 @@ test("a failing upstream is tried less and less often", async () => {
   const tenant = await createTenant(openConfig({ up: upstream }), stack);
   const waits = [];
   for (let round = 0; round < 3; round++) {
-    const { status } = await tenant.must("GET", "/upstreams/up");
+    const status = await statusOf(tenant);
     waits.push((Date.parse(status.nextPollAt) - Date.parse(status.checkedAt)) / 1000);
-    await makeDue(tenant);
-    await tick();
+    await pollByCron(tenant);
   }
   expect(waits).toEqual([30, 90, 210]);
 });
@@ -73,32 +69,28 @@ test("a hung upstream does not hold up the one beside it, and is not polled agai
   const held = holdNextList(hung);
   quick.tools = [tool("a")];
 
-  await makeDue(tenant);
-  await stack.tick();
+  await pollByCron(tenant, "quick");
   await held.arrived;
   await expect.poll((await tenant.caller("main")).toolNames).toEqual(["a"]);
-  await stack.tick();
-  expect(await claims()).toEqual(["hung"]);
+  await pollByCron(tenant, "quick");
 
+  const { checkedAt } = await statusOf(tenant, "hung");
   held.release();
-  await expect.poll(claims).toEqual([]);
+  await expect.poll(async () => (await statusOf(tenant, "hung")).checkedAt).not.toBe(checkedAt);
   expect(hung.polls()).toBe(2);
 });
 
-test("a message that is delivered three times makes one poll", async () => {
+test("a message whose claim has been used or replaced makes no poll", async () => {
   const upstream = await startScriptedCatalog();
   const tenant = await createTenant(openConfig({ up: upstream }), stack);
-  const [body] = await stack.sql(
-    "update upstreams set claim = gen_random_uuid() where tenant = $1 returning tenant, name, claim",
-    [tenant.name],
-  );
+  const body = { tenant: tenant.name, name: "up", claim: crypto.randomUUID() };
   const control = await stack.miniflare.getWorker("postern-control");
-  const deliver = () =>
-    control.queue("postern-polls", [{ id: "m", timestamp: new Date(), attempts: 1, body }]);
 
-  await Promise.all([deliver(), deliver()]);
-  expect((await deliver()).explicitAcks).toEqual(["m"]);
-  expect(upstream.polls()).toBe(2);
+  const delivered = await control.queue("postern-polls", [
+    { id: "m", timestamp: new Date(), attempts: 1, body },
+  ]);
+  expect(delivered.explicitAcks).toEqual(["m"]);
+  expect(upstream.polls()).toBe(1);
 });
 
 test("a poll that the database cuts short is finished by its retry", async () => {
@@ -107,8 +99,7 @@ test("a poll that the database cuts short is finished by its retry", async () =>
   const caller = await tenant.caller("main");
   upstream.tools = [tool("a")];
   const held = holdNextList(upstream);
-  await makeDue(tenant);
-  await stack.tick();
+  await stack.tickAnHourLater();
   await held.arrived;
 
   await stack.stopDatabase();
@@ -116,17 +107,6 @@ test("a poll that the database cuts short is finished by its retry", async () =>
   await expect.poll(() => stack.logs.join()).toContain("poll.unrecorded");
   await stack.startDatabase();
   await expect.poll(caller.toolNames).toEqual(["a"]);
-});
-
-test("a claim whose poll never came lapses", async () => {
-  const upstream = await startScriptedCatalog();
-  const tenant = await createTenant(openConfig({ up: upstream }), stack);
-  await makeDue(tenant);
-  await stack.sql("update upstreams set claim = gen_random_uuid(), claimed_until = now() where tenant = $1", [
-    tenant.name,
-  ]);
-  await tick();
-  expect(upstream.polls()).toBe(2);
 });
 
 test("a write that waits polls many upstreams first", async () => {

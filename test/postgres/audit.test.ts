@@ -54,6 +54,6 @@ test.each(["minute", "hour", "day"])("usage by the %s counts every call in UTC",
 test("overlapping cron ticks delete only the calls past the retention period", async () => {
   await allStored();
   await shared.stack.sql("update audited_calls set at = at - interval '31 days' where outcome <> 'ok'");
-  await Promise.all([shared.stack.tick(), shared.stack.tick()]);
+  await Promise.all([shared.stack.tickAnHourLater(), shared.stack.tickAnHourLater()]);
   expect(await entries({ kind: "call" })).toMatchObject([{ outcome: "ok" }]);
 });

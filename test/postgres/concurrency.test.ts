@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { createTenant, openConfig, startPrivateStack } from "../support/harness.ts";
 import { startPostgres } from "../support/postgres.ts";
-import { startScriptedCatalog, tool } from "../support/scripted-catalog.ts";
+import { holdNextList, startScriptedCatalog, tool } from "../support/scripted-catalog.ts";
 
 let stack: Awaited<ReturnType<typeof startPrivateStack>>;
 
@@ -46,13 +46,18 @@ test("overlapping cron ticks poll each upstream once", async () => {
     openConfig(Object.fromEntries(upstreams.map((up, n) => [`up${n}`, up]))),
     stack,
   );
-  const unsettled = () =>
-    stack.sql("select name from upstreams where claim is not null or next_poll_at <= now()");
+  const statuses = async () =>
+    (await tenant.must("GET", "/upstreams?limit=100")).items.map(({ status }) => status);
 
   for (const round of [2, 3, 4]) {
-    await stack.sql("update upstreams set next_poll_at = now() where tenant = $1", [tenant.name]);
-    await Promise.all(numbers(10).map(() => stack.tick()));
-    await expect.poll(unsettled).toEqual([]);
+    const before = await statuses();
+    // Held, since to a tick that is an hour ahead an upstream is due again as soon as its poll has ended.
+    const held = upstreams.map(holdNextList);
+    await Promise.all(numbers(10).map(() => stack.tickAnHourLater()));
+    for (const { release } of held) release();
+    const unpolled = async () =>
+      (await statuses()).filter(({ checkedAt }, n) => checkedAt === before[n].checkedAt);
+    await expect.poll(unpolled).toEqual([]);
     expect(upstreams.map((upstream) => upstream.polls())).toEqual(upstreams.map(() => round));
   }
 });
@@ -72,9 +77,7 @@ test("polls, ticks and writes of one upstream interleave without a deadlock or a
       stack.tick(),
     ]),
   );
-  const unsettled = () =>
-    stack.sql("select name from upstreams where claim is not null or state = 'unknown'");
-  await expect.poll(unsettled).toEqual([]);
+  await expect.poll(() => stack.sql("select name from upstreams where state = 'unknown'")).toEqual([]);
 
   const names = (await tenant.must("GET", "/upstreams/up/catalog")).items.map(({ name }) => name);
   expect(names).toEqual(numbers(20).map((n) => names[0].replace(/\d+$/, n)));

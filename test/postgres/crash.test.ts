@@ -45,7 +45,6 @@ test("while Postgres is down the API answers 503 and MCP goes on; afterwards pol
   const upstream = await startScriptedCatalog({ tools: [tool("a")] });
   const tenant = await createTenant(openConfig({ up: upstream }), stack);
   const caller = await tenant.caller("main");
-  await stack.sql("update upstreams set next_poll_at = now()");
 
   await postgres.crash();
   for (const answer of [
@@ -54,13 +53,13 @@ test("while Postgres is down the API answers 503 and MCP goes on; afterwards pol
   ]) {
     expect(answer).toMatchObject({ status: 503, body: { detail: expect.stringContaining("database") } });
   }
-  await Promise.allSettled([stack.tick()]);
+  await Promise.allSettled([stack.tickAnHourLater()]);
   expect(await caller.toolNames()).toEqual(["a"]);
   expect((await caller.call("a")).result.content).toEqual([{ type: "text", text: "done" }]);
 
   upstream.tools = [tool("a"), tool("b")];
   await postgres.start();
-  await stack.tick();
+  await stack.tickAnHourLater();
   await expect.poll(caller.toolNames).toEqual(["a", "b"]);
   expect((await tenant.api("GET", "/servers/other")).status).toBe(404);
 });

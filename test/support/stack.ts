@@ -29,6 +29,7 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
   const dataDir = options.dataDir ?? (await newDataDir(inject("scratch")));
   let settings = { port: 0, onLog: (line) => logs.push(line), ...options, dataDir };
   let running = await launch(settings);
+  let hoursAhead = 0;
   cleanUp(() => running.stop());
   const kv = () => running.miniflare.getKVNamespace("SNAPSHOTS");
 
@@ -42,8 +43,18 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
       return running.miniflare;
     },
     api: (method, path, body?, apiOptions?: ApiOptions) => callApi(running, method, path, body, apiOptions),
-    /** Fires the cron handler. The polls that it queues finish later. */
-    tick: () => running.tick(),
+    /** Fires the cron handler, as of now or of `at`. The polls that it queues finish later. */
+    tick: (at?: number) => running.tick(at === undefined ? undefined : new Date(at)),
+    /** The same as of an hour after the last such tick, so that every poll and hourly chore is due. */
+    tickAnHourLater: () => running.tick(new Date(Date.now() + ++hoursAhead * 3_600_000)),
+    /** Runs `listener` for each query or transaction that reaches Postgres, until the stack restarts. */
+    onQuery(listener: () => void) {
+      const transaction = running.database.transaction.bind(running.database);
+      running.database.transaction = (work) => {
+        listener();
+        return transaction(work);
+      };
+    },
     stopDatabase: () => running.database.close(),
     startDatabase: () => running.database.open(),
     /** One statement through the Neon driver, giving its rows as objects. */

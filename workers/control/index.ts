@@ -1,11 +1,10 @@
 import type { CallRecord } from "../../src/contracts/call-record.ts";
 import { app } from "../../src/control/api/app.ts";
 import { consumeAuditBatch, isAuditQueue } from "../../src/control/audit/consumer.ts";
-import { pruneAudit } from "../../src/control/audit/retention.ts";
 import { consoleRoutes } from "../../src/control/console/routes.ts";
+import { tick } from "../../src/control/cron.ts";
 import type { Env } from "../../src/control/env.ts";
-import { consumePolls, reconcile } from "../../src/control/reconcile/index.ts";
-import { connect } from "../../src/control/store/database.ts";
+import { consumePolls } from "../../src/control/reconcile/index.ts";
 import type { Claim } from "../../src/control/store/polls.ts";
 
 export { UpstreamAccounts } from "../../src/control/accounts/upstream-accounts.ts";
@@ -15,6 +14,7 @@ export { HeldCalls } from "../../src/control/people/approvals.ts";
 export { Person } from "../../src/control/people/person.ts";
 export { SnapshotFallback } from "../../src/control/publish/fallback.ts";
 export { Publisher } from "../../src/control/publish/publisher.ts";
+export { Scheduler } from "../../src/control/reconcile/scheduler.ts";
 export { Watcher } from "../../src/control/watch/watcher.ts";
 
 export default {
@@ -23,9 +23,8 @@ export default {
     return routes.fetch(request, env, context);
   },
 
-  async scheduled(_controller, env, context): Promise<void> {
-    context.waitUntil(pruneAudit(connect(env), env));
-    await reconcile(env);
+  scheduled({ scheduledTime }, env): Promise<void> {
+    return tick(env, scheduledTime);
   },
 
   queue(batch, env): Promise<void> {

@@ -7,6 +7,7 @@ import { logFailure, messageOf } from "../../platform/log.ts";
 import { DocumentError } from "../../syntax/document.ts";
 import { describeFaults, type Fault } from "../config/faults.ts";
 import { isOutage } from "../store/database.ts";
+import { SchedulerUnavailable } from "../store/scheduler-link.ts";
 
 const TITLES = {
   400: "Bad Request",
@@ -76,6 +77,8 @@ function problemOf(error: Error, c: Context): Problem {
   const requestId = crypto.randomUUID();
   logFailure("api.failed", { requestId, method: c.req.method, path: c.req.path, error: messageOf(error) });
   if (error instanceof SealError) return new Problem(500, error.message);
+  if (error instanceof SchedulerUnavailable)
+    return new Problem(503, "The Scheduler is unavailable. MCP traffic is not affected. Try again shortly.");
   return isOutage(error)
     ? new Problem(503, "The database is unavailable. MCP traffic is not affected. Try again shortly.")
     : new Problem(500, `Something went wrong. The control Worker's log has the cause under ${requestId}.`);

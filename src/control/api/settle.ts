@@ -1,6 +1,7 @@
+import { schedulerOf } from "../../contracts/scheduler.ts";
 import { LIMITS } from "../../platform/limits.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
-import { enqueueDue, pollNow } from "../reconcile/index.ts";
+import { pollNow } from "../reconcile/index.ts";
 import type { Position } from "../store/changes.ts";
 import { readUpstreams, unpolledUpstreams } from "../store/parts.ts";
 import { readPosition, readTenant } from "../store/tenants.ts";
@@ -37,7 +38,7 @@ export async function settle(
 /** If this fails, the next cron tick finds the same upstreams due. */
 async function pollSoon(c: ApiContext, tenant: string): Promise<void> {
   try {
-    await enqueueDue(c.env, tenant);
+    await schedulerOf(c.env).queuePolls(tenant);
   } catch (error) {
     logFailure("api.enqueue_failed", { tenant, error: messageOf(error) });
   }

@@ -15,13 +15,19 @@ function retentionDays(setting: string | number = DEFAULT_AUDIT_DAYS): number {
   return days;
 }
 
-/** Deletes audited calls and sign-ins past the retention period. Admins' changes stay, since revisions refer to them. */
-export async function pruneAudit(db: Database, env: Pick<Env, "POSTERN_AUDIT_DAYS">): Promise<void> {
+/**
+ * Deletes audited calls and sign-ins past the retention period, and tells whether that was all of them. Admins'
+ * changes stay, since revisions refer to them.
+ */
+export async function pruneAudit(db: Database, env: Pick<Env, "POSTERN_AUDIT_DAYS">): Promise<boolean> {
   const days = retentionDays(env.POSTERN_AUDIT_DAYS);
-  for (const table of ["audited_calls", "audited_sign_ins"]) await prune(db, table, days);
+  let isComplete = true;
+  for (const table of ["audited_calls", "audited_sign_ins"])
+    if (!(await prune(db, table, days))) isComplete = false;
+  return isComplete;
 }
 
-async function prune(db: Database, table: string, days: number): Promise<void> {
+async function prune(db: Database, table: string, days: number): Promise<boolean> {
   for (let round = 0; round < DELETES_PER_TICK; round++) {
     const [deleted] = await db`
       with deleted as (
@@ -30,6 +36,7 @@ async function prune(db: Database, table: string, days: number): Promise<void> {
           limit ${ROWS_PER_DELETE} for update skip locked
         ) returning 1
       ) select count(*)::integer as count from deleted`;
-    if (deleted?.count < ROWS_PER_DELETE) return;
+    if (deleted?.count < ROWS_PER_DELETE) return true;
   }
+  return false;
 }

@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { schedulerOf } from "../../contracts/scheduler.ts";
 import { LIMITS } from "../../platform/limits.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
 import { DIAL_URL, type OnlineCopy } from "../../upstream/connector/object.ts";
@@ -11,13 +12,10 @@ import {
   WELCOME,
 } from "../../upstream/connector/wire.ts";
 import type { Env } from "../env.ts";
-import { pollSoon } from "../reconcile/index.ts";
-import { connectorUpstreams } from "../store/connectors.ts";
-import { connect } from "../store/database.ts";
-import { issuedToken } from "../store/tokens.ts";
 import { Copies, type Copy } from "./copies.ts";
 import { helloSchema } from "./hello.ts";
 import { relay } from "./relay.ts";
+import { tokenHolds } from "./token-checks.ts";
 
 /** How often sockets are checked for silence, and their tokens for having lapsed. */
 const CHECK_MS = 60_000;
@@ -51,7 +49,7 @@ export class Connector extends DurableObject<Env> {
 
   async checkTokens(): Promise<void> {
     for (const [token, copies] of Map.groupBy(this.#copies.all, (copy) => copy.token)) {
-      if (await issuedToken(connect(this.env), token, "connector")) continue;
+      if (await this.#holds(token)) continue;
       for (const copy of copies)
         await this.#drop(copy, "the connector's token no longer holds", CLOSE_UNAUTHORIZED);
     }
@@ -98,9 +96,8 @@ export class Connector extends DurableObject<Env> {
   /** The edge has verified the token, but against a snapshot that may not yet know that it is revoked. */
   async #accept({ url, headers }: Request): Promise<Response> {
     const token = headers.get("authorization") ?? "";
-    const holds = await issuedToken(connect(this.env), token, "connector").catch(
-      () => "as far as the edge knows",
-    );
+    const name = url.slice(DIAL_URL.length + 1);
+    const holds = await this.#holds(token, name).catch(() => "as far as the edge knows");
     if (!holds) return new Response("The token has been revoked.", { status: 401 });
     if (this.#copies.all.length >= LIMITS.connectorCopies) {
       return new Response(`The connector is at its limit of ${LIMITS.connectorCopies} copies.`, {
@@ -108,7 +105,7 @@ export class Connector extends DurableObject<Env> {
       });
     }
 
-    this.ctx.storage.kv.put("name", url.slice(DIAL_URL.length + 1));
+    this.ctx.storage.kv.put("name", name);
     const { 0: theirs, 1: ours } = new WebSocketPair();
     this.#copies.add(ours, token);
     await this.#wakeWithin(CHECK_MS);
@@ -117,6 +114,11 @@ export class Connector extends DurableObject<Env> {
       webSocket: theirs,
       headers: { "sec-websocket-protocol": SUBPROTOCOL },
     });
+  }
+
+  #holds(token: string, name = this.ctx.storage.kv.get<string>("name") ?? ""): Promise<boolean> {
+    const [tenant = ""] = name.split("/");
+    return tokenHolds(this.env, this.ctx.storage.kv, tenant, token);
   }
 
   async #greet(copy: Copy, hello: Hello): Promise<void> {
@@ -145,9 +147,7 @@ export class Connector extends DurableObject<Env> {
 
   /** So that their status and catalogs follow the connector, without waiting for `pollSeconds`. */
   async #pollUpstreams(): Promise<void> {
-    const [tenant = "", name] = (this.ctx.storage.kv.get<string>("name") ?? "").split("/");
-    const upstreams = await connectorUpstreams(connect(this.env), tenant);
-    const names = upstreams.filter(({ connector }) => connector === name).map((upstream) => upstream.name);
-    if (names.length > 0) await pollSoon(this.env, tenant, names);
+    const [tenant = "", name = ""] = (this.ctx.storage.kv.get<string>("name") ?? "").split("/");
+    await schedulerOf(this.env).reportConnector(tenant, name);
   }
 }

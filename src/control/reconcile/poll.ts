@@ -1,20 +1,22 @@
+import { schedulerOf } from "../../contracts/scheduler.ts";
 import type { AuthSettings } from "../../contracts/snapshot.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
 import { urlProblem } from "../../platform/url-guard.ts";
-import { upstreamUrlProblem } from "../../upstream/connector/address.ts";
+import { upstreamUrl, upstreamUrlProblem } from "../../upstream/connector/address.ts";
 import { IMPLIED_AUTH } from "../../upstream/credentials/account-auth.ts";
 import { credentialsFor } from "../../upstream/credentials/index.ts";
 import { unmasked } from "../../upstream/credentials/mask.ts";
 import { CatalogError, retryAfterMs } from "../../upstream/errors.ts";
 import type { UpstreamEndpoint } from "../../upstream/http.ts";
 import type { CatalogQuery } from "../../upstream/transport.ts";
+import { upstreamSchema } from "../config/schema.ts";
 import type { Env } from "../env.ts";
-import { connect, type Database } from "../store/database.ts";
+import { connect } from "../store/database.ts";
 import {
-  beginPoll,
   type Poll,
   type PolledCatalog,
   type PollOrder,
+  type PollOutcome,
   recordCatalog,
   recordFailure,
 } from "../store/polls.ts";
@@ -71,11 +73,15 @@ function guardedFetch(local: boolean): CatalogQuery["fetchPublic"] {
   };
 }
 
-/** Polls one upstream, unless its claim has lapsed, and stores the outcome. Only the database makes it throw. */
-async function pollOne(env: Env, order: PollOrder, earlier: Promise<void>[]): Promise<void> {
-  const db = connect(env);
-  const poll = await beginPoll(db, order);
-  if (!poll) return;
+/**
+ * Polls one upstream, unless its claim has lapsed, and stores the outcome. Gives false if it had to give way to a
+ * running poll. Only the database and the Scheduler make it throw.
+ */
+async function pollOne(env: Env, order: PollOrder, earlier: Promise<unknown>[]): Promise<boolean> {
+  const begun = await schedulerOf(env).beginPoll(order);
+  if (begun === undefined || begun === "busy") return begun !== "busy";
+  const settings = upstreamSchema.parse(begun.settings);
+  const poll = { ...begun, settings: { ...settings, url: upstreamUrl(begun.name, settings) } };
 
   using meter = new PollMeter();
   const impliedAuth = poll.first ? undefined : poll.profile?.auth;
@@ -86,17 +92,34 @@ async function pollOne(env: Env, order: PollOrder, earlier: Promise<void>[]): Pr
   }
 
   if (!("error" in found) && poll.profile === null) await waitAtMost(TURN_MS, Promise.allSettled(earlier));
-  const sequence = await store(db, poll, found);
-  if (sequence !== undefined) await announce(env, poll, sequence);
+  const outcome = outcomeOf(poll, found);
+  if (outcome.written) await write(env, poll, found, outcome.waitSeconds);
+  await schedulerOf(env).endPoll({ tenant: poll.tenant, name: poll.name, claim: poll.claim }, outcome);
+  return true;
 }
 
-/** Gives the sequence that now needs publishing, if any. */
-function store(db: Database, poll: Poll, found: Finding): Promise<number | undefined> {
+/**
+ * Health alone is not written to Postgres, which can then sleep. What is written is a changed catalog, the first
+ * outcome under new settings, and one that must void an earlier poll's.
+ */
+function outcomeOf(poll: Poll, found: Finding): PollOutcome {
   const { tenant, name, settings, failures } = poll;
-  if (!("error" in found)) return recordCatalog(db, poll, found, secondsUntilDue(settings.pollSeconds, 0));
+  const written = poll.first || poll.overlaps;
+  if (!("error" in found)) {
+    const waitSeconds = secondsUntilDue(settings.pollSeconds, 0);
+    return { waitSeconds, written: written || found.digest !== poll.digest };
+  }
   logFailure("poll.failed", { tenant, upstream: name, error: found.error });
-  const wait = Math.max(secondsUntilDue(settings.pollSeconds, failures + 1), found.retryAfterSeconds);
-  return recordFailure(db, poll, found.error, wait);
+  const waitSeconds = Math.max(secondsUntilDue(settings.pollSeconds, failures + 1), found.retryAfterSeconds);
+  return { ...found, waitSeconds, written };
+}
+
+async function write(env: Env, poll: Poll, found: Finding, waitSeconds: number): Promise<void> {
+  const db = connect(env);
+  const sequence = await ("error" in found
+    ? recordFailure(db, poll, found.error, waitSeconds)
+    : recordCatalog(db, poll, found, waitSeconds));
+  if (sequence !== undefined) await announce(env, poll, sequence);
 }
 
 async function announce(env: Env, { tenant, name }: Poll, sequence: number): Promise<void> {
@@ -112,8 +135,8 @@ async function announce(env: Env, { tenant, name }: Poll, sequence: number): Pro
  * Gives a function that starts polls side by side. A tenant's first catalogs are stored in the order in which
  * their polls were started, so that a contested name is seldom served from the upstream that will lose it.
  */
-export function pollerFor(env: Env): (order: PollOrder) => Promise<void> {
-  const started = new Map<string, Promise<void>[]>();
+export function pollerFor(env: Env): (order: PollOrder) => Promise<boolean> {
+  const started = new Map<string, Promise<unknown>[]>();
   return (order) => {
     const earlier = started.get(order.tenant) ?? [];
     const poll = pollOne(env, order, earlier);

@@ -41,6 +41,8 @@ function recordChange(db: Database, id: string, change: Change): Statement {
  * exist. A lost response may have committed, so the batch is sent again: the change's id then refuses it.
  */
 export async function commitChange(db: Database, change: Change, statements: Statement[]): Promise<Position> {
+  // Should this Worker die after the commit, the next cron tick then announces the change.
+  if (change.publishes) await db.scheduler.expectWrite(change.tenant);
   const id = crypto.randomUUID();
   const position = db`
     select changes.sequence, tenants.version from changes join tenants on tenants.name = changes.tenant

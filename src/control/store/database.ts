@@ -5,15 +5,21 @@ import {
   neon,
   neonConfig,
 } from "@neondatabase/serverless";
+import type { Namespace } from "../../platform/objects.ts";
+import { linkToScheduler, type SchedulerLink } from "./scheduler-link.ts";
 
 export interface DatabaseBindings {
   DATABASE_URL: string;
   /** Where the local launcher serves Neon's SQL-over-HTTP protocol. */
   NEON_FETCH_ENDPOINT?: string;
+  SCHEDULER: Namespace<SchedulerLink>;
 }
 
-/** Neon over HTTP. A transaction is one batch of statements, with no code between them. */
-export type Database = NeonQueryFunction<false, false>;
+/**
+ * Neon over HTTP. A transaction is one batch of statements, with no code between them. Beside it is the Scheduler,
+ * which must hear of a write beforehand, and holds the health that is not written here.
+ */
+export type Database = NeonQueryFunction<false, false> & { scheduler: SchedulerLink };
 
 /** A query that has not been sent. Awaiting it sends it alone; `db.transaction` sends several as one. */
 export type Statement = NeonQueryPromise<false, false>;
@@ -33,7 +39,7 @@ export function connect(env: DatabaseBindings): Database {
   // The driver's own error would put the password in the log.
   if (!URL.canParse(env.DATABASE_URL)) throw new Error("DATABASE_URL is not set to a URL");
   if (env.NEON_FETCH_ENDPOINT) neonConfig.fetchEndpoint = env.NEON_FETCH_ENDPOINT;
-  return neon(env.DATABASE_URL);
+  return Object.assign(neon(env.DATABASE_URL), { scheduler: linkToScheduler(env) });
 }
 
 /** Runs queries against one consistent view of the database, in one round trip. */

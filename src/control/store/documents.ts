@@ -128,8 +128,7 @@ function replaceUpstreams(
 /** The assignments for an upstream whose settings or secret changed, so that its status no longer holds. */
 export function pollAfresh(db: Database): Statement {
   return db`
-    state = 'unknown', error = null, failures = 0, next_poll_at = now(), claim = null, claimed_until = null,
-    poll_ticket = nextval('poll_tickets')`;
+    state = 'unknown', error = null, failures = 0, next_poll_at = now(), poll_ticket = nextval('poll_tickets')`;
 }
 
 function replaceServers(db: Database, { tenant, before, after }: Replacement): Statement[] {

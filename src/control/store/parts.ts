@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../protocol/json.ts";
 import { type Database, readTogether, type Statement } from "./database.ts";
 import { type GrantRow, type PartRow, withGrants } from "./documents.ts";
-import { STATUS_COLUMNS, type StatusRow, statusOf, type UpstreamStatus } from "./status.ts";
+import { STATUS_COLUMNS, type StatusRow, statusOf, type UpstreamStatus, withHealth } from "./status.ts";
 
 /** One part by name, or a run of them in order. */
 export type Selection = { name: string } | { count: number; after?: string };
@@ -24,9 +24,13 @@ export async function readUpstreams(
 ): Promise<Parts<PartRow & { status: UpstreamStatus }>> {
   const [[{ version }], rows] = await readTogether<[[{ version: number }], (PartRow & StatusRow)[]]>(db, [
     db`select version from tenants where name = ${tenant}`,
-    db`select name, ${db.unsafe(STATUS_COLUMNS)} from upstreams ${selected(db, tenant, selection)}`,
+    db`select ${db.unsafe(STATUS_COLUMNS)} from upstreams ${selected(db, tenant, selection)}`,
   ]);
-  const parts = rows.map((row) => ({ name: row.name, settings: row.settings, status: statusOf(row) }));
+  const parts = (await withHealth(db, tenant, rows)).map((row) => ({
+    name: row.name,
+    settings: row.settings,
+    status: statusOf(row),
+  }));
   return { version, parts };
 }
 

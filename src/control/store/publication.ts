@@ -4,6 +4,7 @@ import type { CompileInput, NameOwner } from "../compile/input.ts";
 import { shapedDefinitions } from "../compile/shaped-tools.ts";
 import { tenantSchema } from "../config/schema.ts";
 import type { Publication, PublicationSource, Publishable } from "../publish/source.ts";
+import type { OutboxRow } from "../publish/sweep.ts";
 import {
   type CatalogObjectRow,
   type CatalogUpstreamRow,
@@ -25,6 +26,14 @@ export function publicationSource(db: Database, tenant: string): PublicationSour
     definitions: (hashes) => definitionsByHash(db, tenant, hashes),
     record: (publication) => record(db, tenant, publication),
   };
+}
+
+/** Of these tenants or, without a list, of all. */
+export async function readOutbox(db: Database, tenants?: string[]): Promise<OutboxRow[]> {
+  const rows = await db`
+    select name, sequence, sequence > published_sequence as unpublished from tenants
+    where ${tenants}::text[] is null or name = any(${tenants}::text[])`;
+  return rows as OutboxRow[];
 }
 
 export async function readPublishable(db: Database, tenant: string): Promise<Publishable | undefined> {

@@ -3,6 +3,7 @@ import { versionProblem } from "../compile/sources.ts";
 import { upstreamSchema } from "../config/schema.ts";
 import type { UpstreamKey } from "./catalogs.ts";
 import type { Database } from "./database.ts";
+import type { Health } from "./scheduler-link.ts";
 
 /** How the error begins of a poll that failed for want of an account. */
 export const NEEDS_ACCOUNT = "The upstream needs an account";
@@ -18,6 +19,12 @@ export const statusSchema = z
     checkedAt: z.iso.datetime().nullable(),
     nextPollAt: z.iso.datetime(),
     error: z.string().nullable().describe("Why it is down or withheld."),
+    failedCall: z
+      .object({ at: z.iso.datetime(), error: z.string() })
+      .optional()
+      .describe(
+        "The last call to fail through the upstream's fault, for five minutes or until one succeeds.",
+      ),
     needsAccount: z
       .boolean()
       .describe("Whether it is down until an account is connected, through POST /connect."),
@@ -31,9 +38,9 @@ export const statusSchema = z
 
 export type UpstreamStatus = z.output<typeof statusSchema>;
 
-/** Select these from `upstreams`, under that name, to get a row for `statusOf`. */
+/** Select these from `upstreams`, under that name, to get a row for `withHealth`. */
 export const STATUS_COLUMNS = `
-  settings, state, checked_at, next_poll_at, error, profile, reported_version,
+  name, settings, poll_ticket, state, checked_at, next_poll_at, error, profile, reported_version,
   (select json_build_object(
      'listed', count(*),
      'invalid', count(reason),
@@ -42,14 +49,39 @@ export const STATUS_COLUMNS = `
    where tenant = upstreams.tenant and upstream = upstreams.name and position is not null) as counts`;
 
 export interface StatusRow {
+  name: string;
   settings: unknown;
+  poll_ticket: string;
   state: UpstreamStatus["state"];
   checked_at: Date | null;
   next_poll_at: Date;
   error: string | null;
+  failedCall?: Health["failedCall"];
   profile: { protocol: string; openapi?: string; auth?: object } | null;
   reported_version: string | null;
   counts: { listed: number; invalid: number; unapproved: number };
+}
+
+/** Puts in the Scheduler's health, since a poll that changes no catalog is not written to Postgres. */
+export async function withHealth<Row extends StatusRow>(
+  db: Database,
+  tenant: string,
+  rows: Row[],
+): Promise<Row[]> {
+  const healths = await db.scheduler.healthOf(
+    tenant,
+    rows.map(({ name }) => name),
+  );
+  return rows.map((row, index) => {
+    const health = healths[index];
+    if (health?.rowTicket !== row.poll_ticket) return row;
+    const { state, error, failedCall, checkedAt, nextPollAt } = health;
+    const times = {
+      checked_at: checkedAt === null ? null : new Date(checkedAt),
+      next_poll_at: new Date(nextPollAt),
+    };
+    return { ...row, state, error, failedCall, ...times };
+  });
 }
 
 export function statusOf(row: StatusRow): UpstreamStatus {
@@ -64,6 +96,7 @@ export function statusOf(row: StatusRow): UpstreamStatus {
     checkedAt: row.checked_at?.toISOString() ?? null,
     nextPollAt: row.next_poll_at.toISOString(),
     error: row.error ?? (mismatch ? `Withheld: ${mismatch}.` : null),
+    failedCall: row.failedCall && { ...row.failedCall, at: new Date(row.failedCall.at).toISOString() },
     needsAccount: row.error?.startsWith(NEEDS_ACCOUNT) ?? false,
     impliedAuth: auth === undefined && row.profile?.auth !== undefined,
     withheld: mismatch !== undefined,
@@ -75,7 +108,7 @@ export async function readStatusRow(
   db: Database,
   { tenant, name }: UpstreamKey,
 ): Promise<StatusRow | undefined> {
-  const [row] = await db`
+  const rows = await db`
     select ${db.unsafe(STATUS_COLUMNS)} from upstreams where tenant = ${tenant} and name = ${name}`;
-  return row as StatusRow | undefined;
+  return (await withHealth(db, tenant, rows as StatusRow[]))[0];
 }

@@ -7,7 +7,7 @@ import type { UpstreamEndpoint } from "../../upstream/http.ts";
 import { staySubscribed } from "../../upstream/listener.ts";
 import type { Env } from "../env.ts";
 import type { WatcherObject } from "../objects.ts";
-import { pollNow } from "../reconcile/index.ts";
+import { pollUnlessPolling } from "../reconcile/index.ts";
 import type { WatchOrder } from "./orders.ts";
 
 /** Gathers the notifications of one change into one poll. */
@@ -84,7 +84,8 @@ export class Watcher extends DurableObject<Env> implements WatcherObject {
     // Cleared first, so that a change during the poll leads to another.
     this.#pollAt = undefined;
     try {
-      await pollNow(this.env, tenant, [name]);
+      // A poll that is running may have read the lists before they changed.
+      if (!(await pollUnlessPolling(this.env, tenant, name))) this.#pollSoon();
       this.#restUntil = Date.now() + REST_MS;
     } catch (error) {
       logFailure("poll.unrecorded", { tenant, upstream: name, error: messageOf(error) });

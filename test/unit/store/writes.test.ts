@@ -21,13 +21,15 @@ const send = neonConfig.fetchFunction;
 const upstream = { url: "https://calc.example.com/mcp" };
 let db;
 let tenant;
+let scheduler;
 
 beforeAll(async () => {
   const directory = await mkdtemp(join(tmpdir(), "postern-store-"));
   const database = await openEmbedded(join(directory, "postgres"));
   await migrate(database);
   const endpoint = await serveNeonEndpoint(database);
-  db = connect({ DATABASE_URL: endpoint.connectionString, NEON_FETCH_ENDPOINT: endpoint.url });
+  const SCHEDULER = { getByName: () => scheduler };
+  db = connect({ DATABASE_URL: endpoint.connectionString, NEON_FETCH_ENDPOINT: endpoint.url, SCHEDULER });
   return async () => {
     await endpoint.close();
     await database.close();
@@ -36,6 +38,7 @@ beforeAll(async () => {
 });
 
 beforeEach(async () => {
+  scheduler = { expectWrite: async () => {} };
   tenant = randomUUID();
   await createTenant(db, generateKey(), tenant);
 });
@@ -54,6 +57,12 @@ function write(version, after) {
   const config = tenantSchema.parse(after);
   return commitChange(db, change, replaceDocument(db, { tenant, version, before: {}, after, config }));
 }
+
+test("a change is not written unless the Scheduler has been told to expect it", async () => {
+  scheduler.expectWrite = () => Promise.reject(new Error("unreachable"));
+  await expect(write(1, {})).rejects.toThrow("The Scheduler is unavailable");
+  expect(await readTenant(db, tenant)).toMatchObject({ version: 0, publishing: false });
+});
 
 /** Loses the next few requests, either on their way there or on their way back. */
 function lose(what, times = 1) {

@@ -1,0 +1,17 @@
+import type { Namespace } from "../platform/objects.ts";
+
+/* The Scheduler is a Durable Object in the control Worker, which decides when each upstream is polled. */
+
+/** What the edge Worker may tell the Scheduler. */
+export interface CallReports {
+  /** A call failed through a fault of its upstream or, without an `error`, one has since succeeded. */
+  reportCall(tenant: string, upstream: string, error?: string): Promise<void>;
+}
+
+/** A gateway has one Scheduler. */
+export function schedulerOf<Stub>(env: { SCHEDULER: Namespace<Stub> }): Stub {
+  return env.SCHEDULER.getByName("gateway");
+}
+
+/** How long a failed call counts against its upstream, unless a call succeeds sooner. */
+export const FAILED_CALL_MS = 300_000;
