@@ -45,6 +45,12 @@ if (env.PUBLISHER) {
   product.Publisher.prototype.alarm = function () {
     return invoke("Publisher alarm", () => alarm.call(this));
   };
+  for (const method of ["tick", "queuePolls"]) {
+    const original = product.Scheduler.prototype[method];
+    product.Scheduler.prototype[method] = function (...args) {
+      return invoke("Scheduler call", () => original.apply(this, args));
+    };
+  }
 }
 
 function takeReading() {

@@ -6,6 +6,7 @@ import { post, resultOf } from "../rig/messages.ts";
 import { PER_UPSTREAM, serverOf, upstreamsOf } from "./tenant.ts";
 
 const CHECK_EVERY_MS = 100;
+const HOUR_MS = 3_600_000;
 /** An isolate takes up to a second to notice a head. */
 const HEAD_NOTICED_MS = 2000;
 
@@ -37,10 +38,22 @@ async function sql({ gateway }: Scene, statement: string): Promise<unknown> {
 /** Waits until nothing is left to poll, publish or record. */
 export async function comeToRest(scene: Scene): Promise<void> {
   const busy = `
-    select exists (select from upstreams where next_poll_at <= now())
+    select exists (select from upstreams where state = 'unknown')
         or exists (select from tenants where sequence > published_sequence)`;
   while ((await sql(scene, busy)) === "t") await sleep(CHECK_EVERY_MS);
   assert.equal(await sql(scene, "select error from upstreams where state <> 'up'"), undefined);
+}
+
+/** Asks the Scheduler itself, which alone knows of polls that change nothing, so that no query is counted. */
+async function pollsEnded(scene: Scene): Promise<void> {
+  const { gateway, upstreams } = scene;
+  const objects = await gateway.stack.miniflare.getDurableObjectNamespace("SCHEDULER", "postern-control");
+  const scheduler = objects.getByName("gateway") as unknown as {
+    isAnyClaimed(tenant: string, names: string[]): Promise<boolean>;
+  };
+  const tenant = String(await sql(scene, "select name from tenants"));
+  const names = Array.from({ length: upstreams }, (_, index) => `u${index}`);
+  while (await scheduler.isAnyClaimed(tenant, names)) await sleep(CHECK_EVERY_MS);
 }
 
 async function toolsOf({ gateway }: Scene, token: string): Promise<Tool[]> {
@@ -81,8 +94,8 @@ export const STEPS: Step[] = [
   {
     name: "Unchanged poll round",
     async run(scene): Promise<void> {
-      await sql(scene, "update upstreams set next_poll_at = now()");
-      await scene.gateway.stack.tick();
+      await scene.gateway.stack.tick(new Date(Date.now() + HOUR_MS));
+      await pollsEnded(scene);
     },
     mostKvWrites: 0,
   },

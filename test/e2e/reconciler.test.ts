@@ -72,7 +72,7 @@ test("a hung upstream does not hold up the one beside it, and is not polled agai
   await pollByCron(tenant, "quick");
   await held.arrived;
   await expect.poll((await tenant.caller("main")).toolNames).toEqual(["a"]);
-  await pollByCron(tenant, "quick");
+  await stack.tickAnHourLater();
 
   const { checkedAt } = await statusOf(tenant, "hung");
   held.release();
