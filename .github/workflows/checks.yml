@@ -24,6 +24,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The upgrade tests run the released commit.
+          fetch-depth: 0
       # The packaging test installs from this checkout, which the container's user does not own.
       - run: git config --global --add safe.directory '*'
       - run: .ci/run

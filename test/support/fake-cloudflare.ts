@@ -1,5 +1,4 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { isDeepStrictEqual } from "node:util";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { onTestFinished } from "vitest";
@@ -80,7 +79,7 @@ export async function fakeCloudflare() {
       // Wrangler sends only the migrations after the tag that the Worker has, so an edited one never runs.
       const applied = worker?.config.migrations ?? [];
       check(
-        isDeepStrictEqual(config.migrations?.slice(0, applied.length) ?? [], applied),
+        JSON.stringify(config.migrations?.slice(0, applied.length) ?? []) === JSON.stringify(applied),
         "An applied migration differs",
       );
       const secrets = { ...worker?.secrets, ...fileOf("--secrets-file") };

@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Account } from "../../../src/cli/deploy/account.ts";
 import { HAZARD_NAMES } from "../../../src/cli/deploy/allow.ts";
@@ -19,6 +19,7 @@ import { migrate } from "../../../src/local/database/migrate.ts";
 import { projectPath } from "../../../src/local/root.ts";
 import { newDataDir } from "../../support/data-dir.ts";
 import { fakeCloudflare } from "../../support/fake-cloudflare.ts";
+import { checkOutRelease } from "../../support/release.ts";
 
 const databaseUrl = "postgres://user:hunter2@db.example.com/postern";
 let scratch;
@@ -429,4 +430,55 @@ test("a new name does not take another project's queue, but does take those of i
   cloud.fault = () => undefined;
   await run(cloud, {}, { name: "mcp" });
   expect(cloud.workers.size).toBe(3);
+});
+
+/** The account and the database as the release's deploy left them. */
+async function deployedByRelease(keyring) {
+  const [cloud, release] = [await fakeCloudflare(), checkOutRelease()];
+  const { readConfigs, queuesOf, withNamespaces } = await release.load("src/cli/deploy/configs.ts");
+  const configs = readConfigs({ clientCertificates: [] });
+  await migrate(database, release.path("migrations"));
+  await addTenant(keyring);
+  for (const queue of queuesOf(configs)) cloud.queues.add(queue);
+  cloud.namespaces.push({ id: "kept", title: "postern-snapshots" });
+  const secrets = {
+    control: { POSTERN_KEYRING: keyring, POSTERN_ADMIN_TOKEN: generateKey(), DATABASE_URL: databaseUrl },
+    edge: { POSTERN_KEYRING: keyring },
+  };
+  for (const [role, config] of Object.entries(configs)) {
+    const bound = withNamespaces(config, new Map([["SNAPSHOTS", "kept"]]));
+    cloud.workers.set(config.name, { config: bound, secrets: secrets[role], uploads: 1 });
+  }
+  return cloud;
+}
+
+// The stand-in also refuses an upload that needs a missing queue, Worker or class, or edits an applied migration.
+test("a gateway of the release is migrated first, then gets its Workers, the edge last, and keeps its data", async () => {
+  const cloud = await deployedByRelease(generateKey());
+  const before = structuredClone(workersOf(cloud));
+  const uploads = [];
+  const { wrangler } = cloud;
+  cloud.wrangler = async (call) => {
+    if (call.args[0] === "deploy") {
+      const { rows } = await database.transaction((session) =>
+        session.query("select name from schema_migrations order by name"),
+      );
+      expect(rows.flat()).toEqual(readdirSync(projectPath("migrations")).sort());
+      uploads.push(basename(call.args.at(-1), ".json"));
+    }
+    return await wrangler(call);
+  };
+
+  const { migrations, warnings } = await (await machine())(cloud);
+  expect([migrations[0], warnings]).toEqual(["0003_people.sql", []]);
+  expect(uploads).toEqual(["postern-control", "postern-sandbox", "postern"]);
+  expect(cloud.namespaces).toHaveLength(1);
+  for (const [index, { config, secrets }] of workersOf(cloud).entries()) {
+    expect(secrets).toMatchObject(before[index].secrets);
+    expect(config.kv_namespaces).toEqual(before[index].config.kv_namespaces);
+    // Messages that wait in a queue of the release are still consumed.
+    expect(config.queues.consumers?.map(({ queue }) => queue) ?? []).toEqual(
+      expect.arrayContaining(before[index].config.queues.consumers?.map(({ queue }) => queue) ?? []),
+    );
+  }
 });
