@@ -5,6 +5,7 @@ export type AnySchema =
   | Problem
   | ListedTenant
   | TenantStatus
+  | DeletedTenant
   | TenantDocument
   | Upstream
   | Server
@@ -150,6 +151,10 @@ export interface ListedTenant {
    * Whether a change is waiting to be published.
    */
   publishing: boolean;
+  /**
+   * Whether it is being deleted.
+   */
+  deleting: boolean;
   createdAt: string;
 }
 export interface TenantStatus {
@@ -163,10 +168,21 @@ export interface TenantStatus {
    * Whether a change is waiting to be published.
    */
   publishing: boolean;
+  /**
+   * Whether it is being deleted.
+   */
+  deleting: boolean;
   createdAt: string;
   /**
    * Those of the latest publication.
    */
+  warnings: string[];
+}
+export interface DeletedTenant {
+  /**
+   * Whether everything is erased, and the name is free.
+   */
+  finished: boolean;
   warnings: string[];
 }
 /**

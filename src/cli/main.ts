@@ -23,6 +23,7 @@ import { refreshCommand } from "./commands/refresh.ts";
 import { rollbackCommand } from "./commands/rollback.ts";
 import { secretCommand } from "./commands/secret.ts";
 import { statusCommand } from "./commands/status.ts";
+import { tenantCommand } from "./commands/tenant.ts";
 import { tokenCommand } from "./commands/token.ts";
 import { upstreamCommand } from "./commands/upstream.ts";
 import { validateCommand } from "./commands/validate.ts";
@@ -48,6 +49,7 @@ const GROUPS = {
     rollbackCommand,
     upstreamCommand,
     auditCommand,
+    tenantCommand,
   ],
 };
 

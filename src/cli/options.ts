@@ -32,6 +32,12 @@ export function gatewayCommand(name: string): Command {
     .addOption(dataDirOption().helpGroup(group));
 }
 
+/** A command that calls the management API about no one tenant. */
+export function operatorCommand(name: string): Command {
+  const group = "Gateway (the token is POSTERN_ADMIN_TOKEN, or the local gateway's own):";
+  return command(name).addOption(urlOption().helpGroup(group)).addOption(dataDirOption().helpGroup(group));
+}
+
 export function urlOption(): Option {
   return new Option("--url <ORIGIN>", "the gateway; default: the local one").env("POSTERN_URL");
 }

@@ -6,7 +6,7 @@ import { hashOf } from "../platform/hash.ts";
  */
 
 /** Hubs per tenant. Each holds up to 32,768 sockets. */
-const SHARDS = 16;
+export const SHARDS = 16;
 
 /** The status with which a hub refuses a caller who has too many streams. */
 export const TOO_MANY_STREAMS = 429;

@@ -53,6 +53,11 @@ export interface Head {
   /** Milliseconds since the epoch. Past it, every request is denied. */
   leaseExpiresAt: number;
   manifest: Hash;
+  /**
+   * Makes it the tombstone of a deleted tenant, which has no manifest. Its lease has expired, so an edge Worker
+   * that does not know this field denies every request too.
+   */
+  deletedAt?: number;
 }
 
 /**
@@ -145,6 +150,11 @@ export interface TenantKeys {
    * uses `state`, and keeps that value here when `state` is replaced.
    */
   people?: Sealed;
+  /**
+   * When the tenant was created or its keys were last revoked, in milliseconds since the epoch. Whatever the edge
+   * names or seals without these keys is bound to it. A tenant from before this field has none.
+   */
+  epoch?: number;
 }
 
 export interface Issuer {
@@ -160,6 +170,8 @@ export interface Issuer {
 
 export interface ServerValue {
   name: string;
+  /** That of the tenant's keys. */
+  epoch?: number;
   title?: string;
   instructions?: string;
   mode: "stateless" | "stateful";

@@ -9,16 +9,26 @@ import type { WatchOrder } from "./watch/orders.ts";
 
 /* The control Worker's own Durable Objects, as their callers see them. Each class says what its methods do. */
 
+/** `begun`: the deletion will finish, but the tenant is still served. `erasing`: it no longer is. */
+export interface DeletionProgress {
+  state: "begun" | "erasing" | "finished";
+  /** Why the last attempt failed. */
+  problem?: string;
+}
+
 export interface PublisherObject {
   announce(tenant: string, sequence: number): Promise<void>;
   waitFor(sequence: number, timeoutMs: number): Promise<Progress>;
   follow(shard: number): Head | Promise<Head>;
+  deleteTenant(tenant: string, timeoutMs: number): Promise<DeletionProgress>;
+  hasDeleted(): boolean | Promise<boolean>;
   restoreAlarm(): Promise<void>;
   read(keys: string[]): string[] | Promise<string[]>;
 }
 
 export interface HubObject {
   refresh(tenant: string, shard: number): Promise<void>;
+  close(tombstone: Head): Promise<void>;
 }
 
 export interface WatcherObject {

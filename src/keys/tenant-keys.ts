@@ -23,7 +23,8 @@ export async function generateTenantKeys(keyring: string, tenant: string): Promi
   const identity = await generateSigningKey(keyring, tenant, IDENTITY);
   const state = await seal(keyring, tenant, STATE, generateKey());
   const people = await seal(keyring, tenant, STATE, generateKey());
-  return { keys: { token: token.publicKey, identity, state, people }, tokenPrivateKey: token.privateKey };
+  const keys = { token: token.publicKey, identity, state, people, epoch: Date.now() };
+  return { keys, tokenPrivateKey: token.privateKey };
 }
 
 /** The same keys under the keyring's first key, so tokens and cursors outlive a rotation. */
@@ -36,7 +37,7 @@ export async function resealTenantKeys(
   const state = await reseal(keyring, tenant, STATE, keys.state);
   const people = keys.people && { people: await reseal(keyring, tenant, STATE, keys.people) };
   return {
-    keys: { token: keys.token, identity: { ...keys.identity, privateKey }, state, ...people },
+    keys: { ...keys, identity: { ...keys.identity, privateKey }, state, ...people },
     tokenPrivateKey: await reseal(keyring, tenant, TOKEN, tokenPrivateKey),
   };
 }

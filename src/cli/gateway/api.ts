@@ -2,6 +2,7 @@ import type { Problem } from "../../api/types.ts";
 import type { Fault } from "../../control/config/faults.ts";
 import { messageOf } from "../../platform/log.ts";
 import { EXIT, Failure } from "../failure.ts";
+import { note } from "../terminal.ts";
 
 export interface Request {
   body?: unknown;
@@ -79,6 +80,8 @@ export class Api {
     request: Request = {},
   ): Promise<{ answer: Answer; headers: Headers }> {
     const { ok, status, headers, text } = await this.#fetch(method, request);
+    const created = headers.get("Postern-Created-Tenant");
+    if (created) note(`Created the tenant ${created}. If that was a slip: postern tenant delete ${created}`);
     const type = headers.get("Content-Type") ?? "";
     if (ok && type.startsWith("application/json")) return { answer: JSON.parse(text), headers };
     if (type.startsWith("application/problem+json")) throw new Refusal(status, JSON.parse(text));

@@ -54,16 +54,20 @@ export function tokenIn(variable: string): string | undefined {
 
 /** Finds the gateway, the token and the tenant. */
 export async function connect(options: ConnectionOptions): Promise<Tenant> {
+  const { api, local } = connectGateway(options);
+  const name = options.tenant || (await impliedTenant(api, local));
+  return { name, api: api.at("tenants", name), local };
+}
+
+/** Finds the gateway and the token. Its `api` is the whole API. */
+export function connectGateway(options: ConnectionOptions): Omit<Tenant, "name"> {
   const { origin, token } = findGateway(options);
   if (!token)
     throw new Failure(
       `Set POSTERN_ADMIN_TOKEN to an admin token of ${origin}, or run \`postern login\`.`,
       EXIT.unauthorized,
     );
-  const api = new Api(origin, token);
-  const local = isLoopback(origin);
-  const name = options.tenant || (await impliedTenant(api, local));
-  return { name, api: api.at("tenants", name), local };
+  return { api: new Api(origin, token), local: isLoopback(origin) };
 }
 
 export function originOf(text: string): string {

@@ -1,18 +1,22 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { ListedTenant } from "../../api/types.ts";
+import type { DeletedTenant, ListedTenant } from "../../api/types.ts";
 import { getAll, segment, send } from "../api/client.ts";
 import { ActionForm } from "../forms/action-form.tsx";
-import { NameField } from "../forms/fields.tsx";
+import { NameField, TextField } from "../forms/fields.tsx";
+import { Form } from "../forms/form.tsx";
 import { hrefOf, leave, navigate } from "../state/route.ts";
 import { useLive } from "../state/use-load.ts";
 import { Button } from "../ui/button.tsx";
+import { Question } from "../ui/confirm.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { Badge } from "../ui/notice.tsx";
 import { Empty, Page } from "../ui/page.tsx";
 import { type Column, SearchTable } from "../ui/table.tsx";
 import { Time } from "../ui/text.tsx";
+import { announce } from "../ui/toast.tsx";
 
 const COLUMNS: Column<ListedTenant>[] = [
   [
@@ -34,14 +38,51 @@ async function create({ name = "" }: { name?: string }): Promise<void> {
   leave(from, hrefOf(name));
 }
 
+interface DeleteProps {
+  name: string;
+  onDeleted(): Promise<void>;
+  onClose(): void;
+}
+
+function DeleteDialog({ name, onDeleted, onClose }: DeleteProps): VNode {
+  const [typed, setTyped] = useState<unknown>({});
+  async function remove(): Promise<void> {
+    const { finished } = await send<DeletedTenant>("DELETE", `/tenants/${segment(name)}`);
+    announce(finished ? `Deleted ${name}` : `${name} is no longer served, and is being erased`);
+    await onDeleted();
+  }
+
+  const isConfirmed = (typed as { name?: string }).name === name;
+  return (
+    <Question verb="Delete" subject={name} disabled={!isConfirmed} onConfirm={remove} onClose={onClose}>
+      <p>
+        This erases its document, secrets, tokens, people, connected accounts and audit log, and cuts off
+        every client. It cannot be undone.
+      </p>
+      <Form value={typed} onChange={setTyped} faults={[]} onSubmit={() => {}}>
+        <TextField path={["name"]} label="Type the tenant's name" required code />
+      </Form>
+    </Question>
+  );
+}
+
 export function Tenants({ skipIfOne }: { skipIfOne: boolean }): VNode {
   const tenants = useLive("tenants", () => getAll<ListedTenant>("/tenants"));
   const [adding, setAdding] = useState(false);
+  const [doomed, setDoomed] = useState<string>();
   useEffect(() => {
     const [first, second] = tenants.data ?? [];
-    if (skipIfOne && first && !second) navigate(hrefOf(first.name), "replaceState");
+    if (skipIfOne && first && !second && !first.deleting) navigate(hrefOf(first.name), "replaceState");
   }, [tenants.data]);
 
+  const deleteButton = ({ name, deleting }: ListedTenant): VNode =>
+    deleting ? (
+      <Badge tone="plain">Being deleted</Badge>
+    ) : (
+      <Button label={`Delete ${name}`} onClick={() => setDoomed(name)}>
+        Delete
+      </Button>
+    );
   const add = (
     <Button primary onClick={() => setAdding(true)}>
       Create tenant
@@ -66,13 +107,16 @@ export function Tenants({ skipIfOne }: { skipIfOne: boolean }): VNode {
             <SearchTable
               label="Search tenants"
               items={items}
-              columns={COLUMNS}
+              columns={[...COLUMNS, ["Actions", deleteButton, "buttons"]]}
               keyOf={({ name }) => name}
               textOf={({ name }) => name}
             />
           )
         }
       </Loaded>
+      {doomed && (
+        <DeleteDialog name={doomed} onDeleted={tenants.reload} onClose={() => setDoomed(undefined)} />
+      )}
       {adding && (
         <Dialog title="Create tenant" onClose={() => setAdding(false)}>
           <ActionForm initial={{}} verb="Create" onSubmit={create}>

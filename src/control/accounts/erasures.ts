@@ -1,6 +1,5 @@
 import type { TenantKeys } from "../../contracts/snapshot.ts";
 import { type UpstreamObjects, upstreamObjectOf } from "../../people/accounts/address.ts";
-import type { CompileInput } from "../compile/input.ts";
 import type { PendingCall } from "../notify/pending-calls.ts";
 
 const KNOWN = "accounts/upstreams";
@@ -30,7 +29,7 @@ export class Erasures {
   }
 
   /** Any upstream may have had accounts under earlier settings, so every removal counts. */
-  follow({ config: { upstreams }, keys }: Pick<CompileInput, "config" | "keys">): void {
+  follow({ config: { upstreams }, keys }: { config: { upstreams: object }; keys: TenantKeys }): void {
     const known = this.#kv.get<string[]>(KNOWN) ?? [];
     const names = Object.keys(upstreams);
     if (names.join() === known.join()) return;

@@ -17,6 +17,7 @@ import { peopleRoutes } from "./routes/people.ts";
 import { revisionRoutes } from "./routes/revisions.ts";
 import { secretRoutes } from "./routes/secrets.ts";
 import { serverRoutes } from "./routes/servers.ts";
+import { tenantDeletionRoutes } from "./routes/tenant-deletion.ts";
 import { tenantRoutes } from "./routes/tenants.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
 import { upstreamRoutes } from "./routes/upstreams.ts";
@@ -25,6 +26,7 @@ const BASE = "/api/v1";
 
 const ROUTES = [
   tenantRoutes,
+  tenantDeletionRoutes,
   configRoutes,
   upstreamRoutes,
   catalogRoutes,

@@ -4,7 +4,7 @@ import { nameSchema } from "../config/schema.ts";
 import { accessByDocument } from "../people/admins.ts";
 import { connect, type Database } from "../store/database.ts";
 import { readStanding } from "../store/logins.ts";
-import { readPosition } from "../store/tenants.ts";
+import { isDeleting } from "../store/tenants.ts";
 import { issuedToken } from "../store/tokens.ts";
 import { notFound, Problem } from "./problem.ts";
 import type { Admin, ApiContext, ApiEnv } from "./router.ts";
@@ -13,6 +13,7 @@ const OPERATOR: Admin = { actor: { source: "admin", name: "operator" }, access: 
 
 /** Its POST is how a person gets an admin token, and its DELETE how any admin gives theirs up. */
 const LOGIN = /^\/api\/v1\/tenants\/[^/]+\/login$/;
+const TENANT = /^\/api\/v1\/tenants\/[^/]+$/;
 const EXPLAIN = /^\/api\/v1\/tenants\/[^/]+\/servers\/[^/]+\/explain$/;
 const SECRET = /^\/api\/v1\/tenants\/[^/]+\/secrets\/[^/]+$/;
 const DOCUMENT_EDIT =
@@ -72,9 +73,13 @@ export const withinTenant = createMiddleware<ApiEnv>(async (c, next) => {
   const { db, admin } = c.var;
   const tenant = c.req.param("tenant") ?? "";
   if (admin.tenant === undefined) {
-    const exists = async (): Promise<boolean> =>
-      nameSchema.safeParse(tenant).success && (await readPosition(db, tenant)) !== undefined;
-    if (c.req.method !== "PUT" && !(await exists())) throw notFound("tenant", tenant);
+    const deleting = nameSchema.safeParse(tenant).success ? await isDeleting(db, tenant) : undefined;
+    if (deleting === undefined && c.req.method !== "PUT") throw notFound("tenant", tenant);
+    if (deleting && !TENANT.test(c.req.path))
+      throw new Problem(
+        409,
+        `The tenant "${tenant}" is being deleted. Its name is free once that has finished.`,
+      );
   } else if (admin.tenant !== tenant) {
     throw new Problem(403, `This admin token is only for the tenant "${admin.tenant}".`);
   }

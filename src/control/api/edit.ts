@@ -7,8 +7,8 @@ import { commitChange, type Position } from "../store/changes.ts";
 import { isForeignKeyViolation, isUniqueViolation } from "../store/database.ts";
 import { readDocument, replaceDocument, type StoredDocument } from "../store/documents.ts";
 import { deleteSecret } from "../store/secrets.ts";
-import { createTenant } from "../store/tenants.ts";
 import { flagSchema, isWaiting, writeQuery, writtenSchema } from "./acknowledge.ts";
+import { ensureTenant } from "./creation.ts";
 import { differencesSchema, preview, warningsFor } from "./preview.ts";
 import { exists, invalid, notFound, Problem } from "./problem.ts";
 import { type ApiContext, json, refusals } from "./router.ts";
@@ -95,7 +95,7 @@ async function tryEdit(c: ApiContext, edit: Edit): Promise<Edited | undefined> {
     return { version: current.version, changed, ...(await preview(c, tenant, config, edit.deletesSecret)) };
   }
 
-  if (!stored) await createTenant(c.var.db, c.env.POSTERN_KEYRING, tenant);
+  if (!stored) await ensureTenant(c, tenant);
   const position = changed ? await commit(c, edit, current, after, config) : current;
   if (!position) return undefined;
 

@@ -38,6 +38,7 @@ export async function compileServer(
 
   const value: ServerValue = {
     name,
+    epoch: input.keys.epoch,
     title: server.title,
     instructions: server.instructions,
     mode: server.mode,

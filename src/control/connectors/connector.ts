@@ -55,6 +55,12 @@ export class Connector extends DurableObject<Env> {
     }
   }
 
+  async erase(): Promise<void> {
+    for (const copy of this.#copies.all)
+      this.#copies.drop(copy, "the tenant was deleted", CLOSE_UNAUTHORIZED);
+    await this.ctx.storage.deleteAll();
+  }
+
   override async webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): Promise<void> {
     const copy = this.#copies.at(socket);
     if (!copy) return;

@@ -40,6 +40,15 @@ export class Hub extends DurableObject<Env> implements HubObject {
     for (const socket of this.#openSockets()) socket.send(frame);
   }
 
+  /** Says that the tenant is deleted. The Publisher forgets its hubs, so this one must not rely on being told again. */
+  async close(tombstone: Head): Promise<void> {
+    this.#head = undefined;
+    for (const socket of this.#openSockets()) {
+      socket.send(JSON.stringify(tombstone));
+      socket.close(1000);
+    }
+  }
+
   async #follow(tenant: string, shard: number): Promise<string> {
     const head = await this.env.PUBLISHER.getByName(tenant).follow(shard);
     // Two answers may overtake each other.

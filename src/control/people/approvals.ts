@@ -9,7 +9,7 @@ export class HeldCalls extends ApprovalsObject<DatabaseBindings & { POSTERN_KEYR
       insert into changes (id, tenant, at, source, actor, token_id, action, target, sequence, publishes)
       select ${id}::uuid, name, ${new Date(at).toISOString()}::timestamptz, 'admin', ${actor}, ${tokenId}::uuid,
              ${approve ? "approval.approve" : "approval.deny"}, ${approval}, sequence, false
-      from tenants where name = ${tenant}
+      from tenants where name = ${tenant} and created_at <= ${new Date(at).toISOString()}
       on conflict (id) do nothing`;
   }
 }

@@ -69,6 +69,11 @@ export class Values {
     return this.#keys("select key from entries where named = 1 and in_kv = 0 limit ?", limit);
   }
 
+  /** Any of the keys, wherever they stand. */
+  some(limit: number): string[] {
+    return this.#keys("select key from entries limit ?", limit);
+  }
+
   isInKv(key: string): boolean {
     return this.#keys("select key from entries where key = ? and in_kv = 1", key).length > 0;
   }

@@ -9,20 +9,29 @@ export interface TenantStatus {
   revision: number;
   /** Whether a change is waiting to be published. */
   publishing: boolean;
+  /** Whether it is being deleted. */
+  deleting: boolean;
   createdAt: Date;
 }
 
 function statusColumns(db: Database): Statement {
-  return db`name, version, revision, sequence > published_sequence as publishing, created_at as "createdAt"`;
+  return db`name, version, revision, sequence > published_sequence as publishing, deleting, created_at as "createdAt"`;
 }
 
-/** Does nothing if the tenant exists, so concurrent creators agree on its keys. */
-export async function createTenant(db: Database, keyring: string, tenant: string): Promise<void> {
+/** Does nothing, and gives false, if the tenant exists. So concurrent creators agree on its keys. */
+export async function createTenant(db: Database, keyring: string, tenant: string): Promise<boolean> {
   const { keys, tokenPrivateKey } = await generateTenantKeys(keyring, tenant);
-  await db`
+  const created = await db`
     insert into tenants (name, keys, token_private_key)
     values (${tenant}, ${JSON.stringify(keys)}, ${tokenPrivateKey})
-    on conflict do nothing`;
+    on conflict do nothing returning name`;
+  return created.length > 0;
+}
+
+/** Undefined if there is no such tenant. */
+export async function isDeleting(db: Database, tenant: string): Promise<boolean | undefined> {
+  const [row] = await db`select deleting from tenants where name = ${tenant}`;
+  return row?.deleting;
 }
 
 export async function readPosition(db: Database, tenant: string): Promise<Position | undefined> {
@@ -45,9 +54,10 @@ export async function listTenants(db: Database, count: number, after = ""): Prom
   return rows as TenantStatus[];
 }
 
+/** A tenant that is being deleted has none, so none of its tokens holds. */
 export async function readKeys(db: Database, tenant: string): Promise<TenantKeySet | undefined> {
   const [keys] = await db`
-    select keys, token_private_key as "tokenPrivateKey" from tenants where name = ${tenant}`;
+    select keys, token_private_key as "tokenPrivateKey" from tenants where name = ${tenant} and not deleting`;
   return keys as TenantKeySet | undefined;
 }
 

@@ -14,6 +14,17 @@ export function claimOf(
   return JSON.stringify([purpose, endpoint.tenant, endpoint.server, identity.caller.subject, ...facts]);
 }
 
+/**
+ * A claim for what is named or sealed without the tenant's keys. The epoch keeps it from outliving their
+ * revocation, and from passing to a later tenant of the same name.
+ */
+export function claimInEpoch(access: Access, purpose: string, ...facts: (string | number)[]): string {
+  const { epoch } = access.view.server;
+  return epoch === undefined
+    ? claimOf(access, purpose, ...facts)
+    : claimOf(access, `${purpose}@${epoch}`, ...facts);
+}
+
 export async function sign({ env, revision }: Access, claim: string): Promise<string> {
   const { keys } = await revision.value<TenantValue>(revision.manifest.tenant);
   const key = await stateKey(env.POSTERN_KEYRING, revision.tenant, keys);

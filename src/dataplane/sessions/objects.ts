@@ -9,7 +9,7 @@ import type { SessionRecord } from "./object/store.ts";
  */
 
 export interface SessionObject {
-  open(beginning: Pick<SessionRecord, "endpoint" | "client" | "seat">): Promise<void>;
+  open(beginning: Pick<SessionRecord, "endpoint" | "epoch" | "client" | "seat">): Promise<void>;
   isOpen(): Promise<boolean>;
   fetch(url: string, init: RequestInit): Promise<Response>;
 }

@@ -48,7 +48,7 @@ export class SnapshotReader {
   /** Call it once per request and read everything through the result. Undefined for an unknown tenant. */
   async current(tenant: string): Promise<Revision | undefined> {
     const head: StoredHead | undefined = this.#heads.fresh(tenant) ?? (await this.#rereadHead(tenant));
-    if (!head) return undefined;
+    if (!head || head.deletedAt) return undefined;
 
     if (head.format > FORMAT) {
       const message = `The snapshot has format ${head.format}, but this edge Worker reads only up to ${FORMAT}. Deploy the newer edge Worker.`;
@@ -87,6 +87,11 @@ export class SnapshotReader {
   /** Of the newest head that this isolate has seen; 0 if it has seen none. */
   leaseExpiresAt(tenant: string): number {
     return this.#heads.known(tenant)?.leaseExpiresAt ?? 0;
+  }
+
+  /** When the tenant was deleted, if the newest head that this isolate has seen is a tombstone. */
+  deletedAt(tenant: string): number | undefined {
+    return this.#heads.known(tenant)?.deletedAt;
   }
 
   /** KV alone says whether a tenant exists: asking the Publisher would make a Durable Object for any name. */

@@ -4,7 +4,7 @@ import { type Json, type JsonObject, parseJson } from "../../protocol/json.ts";
 import { INVALID_PARAMS, Refusal } from "../../protocol/jsonrpc.ts";
 import type { SessionState } from "../../upstream/mcp/session.ts";
 import type { Access } from "../admission/authorize.ts";
-import { claimOf } from "../admission/signing.ts";
+import { claimInEpoch } from "../admission/signing.ts";
 import type { Target } from "../admission/view/index.ts";
 
 /*
@@ -40,7 +40,7 @@ export interface UpstreamWork {
 
 export function sealTask(access: Access, claims: TaskClaims): Promise<string> {
   const { env, endpoint } = access;
-  return seal(env.POSTERN_KEYRING, endpoint.tenant, claimOf(access, "task"), JSON.stringify(claims));
+  return seal(env.POSTERN_KEYRING, endpoint.tenant, claimInEpoch(access, "task"), JSON.stringify(claims));
 }
 
 export async function unsealTask(access: Access, taskId: Json | undefined): Promise<TaskClaims> {
@@ -48,7 +48,7 @@ export async function unsealTask(access: Access, taskId: Json | undefined): Prom
     throw new Refusal(INVALID_PARAMS, 'Invalid params: "taskId" must be a string');
   const { env, endpoint } = access;
   try {
-    const text = await unseal(env.POSTERN_KEYRING, endpoint.tenant, claimOf(access, "task"), taskId);
+    const text = await unseal(env.POSTERN_KEYRING, endpoint.tenant, claimInEpoch(access, "task"), taskId);
     return parseJson(text) as unknown as TaskClaims;
   } catch (error) {
     throw error instanceof SealError ? unknownTask() : error;

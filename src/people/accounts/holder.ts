@@ -133,6 +133,12 @@ export abstract class AccountHolder<Env extends LocalFlag> extends DurableObject
     return { revoked: parties !== undefined && (await revoke(parties, tokens, this.#local)) };
   }
 
+  /** Has the servers revoke every account, and deletes all that the object stores. */
+  async eraseAll(key: AccountKey): Promise<void> {
+    await Promise.all(this.accounts().map(({ upstream }) => this.disconnect(key, upstream)));
+    await this.ctx.storage.deleteAll();
+  }
+
   #get(upstream: string): StoredAccount | undefined {
     return this.#kv.get<StoredAccount>(PREFIX + upstream);
   }

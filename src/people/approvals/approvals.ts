@@ -157,6 +157,10 @@ export class Approvals {
     return this.#openAll(await this.#object.pendingFor(own, principalsOf(caller), limit));
   }
 
+  async erase(): Promise<void> {
+    await this.#object.erase();
+  }
+
   #openAll(requests: StoredRequest[]): Promise<Approval[]> {
     return Promise.all(requests.map((request) => this.#open(request)));
   }

@@ -30,7 +30,13 @@ type Task = { tenant: string; approval: string; dueAt: number; failures: number 
 export abstract class ApprovalsObject<
   Env extends { POSTERN_KEYRING: string } = { POSTERN_KEYRING: string },
 > extends DurableObject<Env> {
-  readonly #ledger = new Ledger(this.ctx.storage.sql);
+  #tables: Ledger | undefined;
+
+  /** Made at first use, so that an erased object stays empty. */
+  get #ledger(): Ledger {
+    this.#tables ??= new Ledger(this.ctx.storage.sql);
+    return this.#tables;
+  }
 
   /** Writes a decision to the audit log. It must be safe to repeat. */
   protected abstract audit(tenant: string, record: DecisionRecord): Promise<void>;
@@ -72,6 +78,11 @@ export abstract class ApprovalsObject<
 
   pendingFor(caller: string, principals: Principal[], limit: number): StoredRequest[] {
     return this.#ledger.pendingFor(caller, principals, limit);
+  }
+
+  async erase(): Promise<void> {
+    this.#tables = undefined;
+    await this.ctx.storage.deleteAll();
   }
 
   override async alarm(): Promise<void> {

@@ -131,8 +131,7 @@ export abstract class PersonObject<Env extends LocalFlag = LocalFlag> extends Ac
   /** Deletes everything, the row of the index included. It throws if that row could not be deleted. */
   async erase(owner: Owner): Promise<void> {
     const { tenant, subject } = owner;
-    await Promise.all(this.accounts().map(({ upstream }) => this.disconnect(owner, upstream)));
-    await this.ctx.storage.deleteAll();
+    await this.eraseAll(owner);
     await this.index(tenant, subject, this.summary());
   }
 

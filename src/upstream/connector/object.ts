@@ -10,6 +10,8 @@ export interface ConnectorStub {
   online(): Promise<OnlineCopy[]>;
   /** Drops each copy whose token no longer holds. Throws if Postgres cannot say. */
   checkTokens(): Promise<void>;
+  /** Drops every copy, and deletes all that the object stores. */
+  erase(): Promise<void>;
 }
 
 export interface ConnectorBindings {

@@ -9,7 +9,6 @@ import { listTenants, readKeys, replaceKeys } from "../../store/tenants.ts";
 import { acknowledge, unchanged, writeQuery } from "../acknowledge.ts";
 import { operatorOnly } from "../authorize.ts";
 import { pageOf, pageQuery, pageSchema } from "../paging.ts";
-import { notFound } from "../problem.ts";
 import { type ApiContext, json, newRouter, refusals } from "../router.ts";
 
 /** Each tenant takes up to five operations, of the 1,000 that one invocation may make. */
@@ -28,7 +27,7 @@ async function resealTenant(c: ApiContext, tenant: string): Promise<Outcome> {
   const { db, admin } = c.var;
   const keyring = c.env.POSTERN_KEYRING;
   const keys = await readKeys(db, tenant);
-  if (!keys) throw notFound("tenant", tenant);
+  if (!keys) return { tenant, resealed: false };
 
   const resealedKeys = await resealTenantKeys(keyring, tenant, keys);
   const secrets = [];

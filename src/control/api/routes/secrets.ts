@@ -8,8 +8,8 @@ import { tenantSchema } from "../../config/schema.ts";
 import { commitChange, type Position } from "../../store/changes.ts";
 import { isForeignKeyViolation, isUniqueViolation } from "../../store/database.ts";
 import { deleteSecret, insertSecret, listSecrets, putSecret, readSecret } from "../../store/secrets.ts";
-import { createTenant } from "../../store/tenants.ts";
 import { acknowledge, unchanged, writeQuery, writtenSchema } from "../acknowledge.ts";
+import { ensureTenant } from "../creation.ts";
 import { deletionRequest, dependentsResponses, inUse, isCascading, readConfig } from "../dependents.ts";
 import { createOnlyHeaders, type Edit, editDocument, editResponses, isCreateOnly } from "../edit.ts";
 import { pageOf, pageQuery, pageSchema } from "../paging.ts";
@@ -41,7 +41,7 @@ async function store(c: ApiContext, tenant: string, name: string, value: string)
   const { db, admin } = c.var;
   const keyring = c.env.POSTERN_KEYRING;
   const stored = await readSecret(db, tenant, name);
-  if (stored === undefined) await createTenant(db, keyring, tenant);
+  if (stored === undefined) await ensureTenant(c, tenant);
   else if (isCreateOnly(c)) throw exists("secret", name);
   // A value that can no longer be opened is simply replaced.
   const storedValue = stored && (await unseal(keyring, tenant, name, stored).catch(() => undefined));

@@ -22,6 +22,7 @@ const listedSchema = z
     version: z.int(),
     revision: z.int().describe("The latest revision; 0 before the first."),
     publishing: z.boolean().describe("Whether a change is waiting to be published."),
+    deleting: z.boolean().describe("Whether it is being deleted."),
     createdAt: z.date(),
   })
   .meta({ id: "ListedTenant" });

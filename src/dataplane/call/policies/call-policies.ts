@@ -33,7 +33,8 @@ function servicesFor({ env, tenant, server }: Host): Services {
       return openSecret(env.POSTERN_KEYRING, tenant, name, sealed);
     },
     async admit(bucket, calls, seconds) {
-      const name = await hashOf(JSON.stringify([tenant, server.name, bucket, calls, seconds]));
+      const owner = server.epoch === undefined ? tenant : `${tenant}@${server.epoch}`;
+      const name = await hashOf(JSON.stringify([owner, server.name, bucket, calls, seconds]));
       return env.RATE_LIMITER.getByName(name).admit(calls, seconds);
     },
   };

@@ -1,7 +1,7 @@
 import { hashOf } from "../../../platform/hash.ts";
 import { httpRefusal, type Refusal } from "../../../protocol/jsonrpc.ts";
 import type { Access } from "../../admission/authorize.ts";
-import { claimOf, isSameSignature, sign } from "../../admission/signing.ts";
+import { claimInEpoch, claimOf, isSameSignature, sign } from "../../admission/signing.ts";
 
 /*
  * A session id is NONCE.SIGNATURE, signed for one tenant, server and subject. An id that Postern did not
@@ -17,15 +17,18 @@ export function noSuchSession(): Refusal {
 }
 
 /** Lifting a block changes the claim, so that the sessions which the block ended do not come back. */
-function sessionClaim(access: Access, purpose: string, ...facts: string[]): string {
-  const { unblockedAt } = access.identity;
-  return claimOf(access, purpose, ...facts, ...(unblockedAt === undefined ? [] : [unblockedAt]));
+function sinceBlock({ identity: { unblockedAt } }: Access): number[] {
+  return unblockedAt === undefined ? [] : [unblockedAt];
+}
+
+function sessionClaim(access: Access, nonce: string): string {
+  return claimOf(access, "session", nonce, ...sinceBlock(access));
 }
 
 /** A new session's id, and the name of its object. */
 export async function issueSessionId(access: Access): Promise<{ id: string; name: string }> {
   const nonce = crypto.randomUUID();
-  const claim = sessionClaim(access, "session", nonce);
+  const claim = sessionClaim(access, nonce);
   return { id: `${nonce}.${await sign(access, claim)}`, name: await hashOf(claim) };
 }
 
@@ -36,17 +39,17 @@ export async function sessionNameOf(access: Access): Promise<string> {
     throw httpRefusal(400, "This server needs the Mcp-Session-Id that initialize answers with");
   const [, nonce, signature] = SESSION_ID.exec(id) ?? [];
   if (!nonce || !signature) throw noSuchSession();
-  const claim = sessionClaim(access, "session", nonce);
+  const claim = sessionClaim(access, nonce);
   if (!isSameSignature(signature, await sign(access, claim))) throw noSuchSession();
   return hashOf(claim);
 }
 
 /** A 2026 client names no session, so all its subject's calls to one server share an object. */
 export function callerNameOf(access: Access): Promise<string> {
-  return hashOf(sessionClaim(access, "caller"));
+  return hashOf(claimInEpoch(access, "caller", ...sinceBlock(access)));
 }
 
 /** The object that counts a subject's sessions on one server. */
 export function counterNameOf(access: Access): Promise<string> {
-  return hashOf(claimOf(access, "register"));
+  return hashOf(claimInEpoch(access, "register"));
 }

@@ -47,6 +47,7 @@ export async function openSession(access: Access, { params }: Call, reply: Reply
     });
   }
   const seat = { register: counter, session: name };
-  await env.SESSIONS.getByName(name).open({ endpoint, client: JSON.stringify(client), seat });
+  const { epoch } = access.view.server;
+  await env.SESSIONS.getByName(name).open({ endpoint, epoch, client: JSON.stringify(client), seat });
   reply.headers[SESSION_HEADER] = id;
 }

@@ -5,16 +5,17 @@ import { eraOfRequest } from "../../../protocol/bridge/eras.ts";
 import type { ClientTraits } from "../../../protocol/era.ts";
 import { parseJson } from "../../../protocol/json.ts";
 import { checkedMessage, idOf, responseIn } from "../../../protocol/request.ts";
-import type { Endpoint, Identity } from "../../admission/identity/index.ts";
+import type { Endpoint } from "../../admission/identity/index.ts";
 import type { Env } from "../../env.ts";
 import { type Inbound, readMessage } from "../../http/inbound.ts";
 import { serveMcp } from "../../http/serve.ts";
 import { ENDPOINT_HEADER } from "../edge/forward.ts";
 import { noSuchSession } from "../edge/ids.ts";
-import { closeUpstreamSessions } from "../upstream/close.ts";
+import { closeUpstreamSessions, type Ending } from "../upstream/close.ts";
 import { CallerSession } from "./caller-session.ts";
 import { ClientSession } from "./client-session.ts";
 import { Feed } from "./feed.ts";
+import { isOrphaned } from "./orphans.ts";
 import { RunningCalls } from "./running-calls.ts";
 import { type SessionRecord, SessionStore } from "./store.ts";
 
@@ -34,7 +35,7 @@ export class Session extends DurableObject<Env> {
   #client: ClientSession | undefined;
   #caller: CallerSession | undefined;
 
-  async open(beginning: Pick<SessionRecord, "endpoint" | "client" | "seat">): Promise<void> {
+  async open(beginning: Pick<SessionRecord, "endpoint" | "epoch" | "client" | "seat">): Promise<void> {
     this.#store.create({ ...beginning, usedAt: 0 });
     this.#feed.expect();
     await this.#touch();
@@ -52,6 +53,7 @@ export class Session extends DurableObject<Env> {
   }
 
   override async alarm(): Promise<void> {
+    if (await isOrphaned(this.env, this.#store.record())) return this.#end({ isOrphaned: true });
     const record = this.#store.record();
     if (!record) return;
     const upstreams = (this.#client ?? this.#caller)?.upstreams;
@@ -92,7 +94,7 @@ export class Session extends DurableObject<Env> {
     }
     if (http.method === "DELETE") {
       if (!this.#store.record()) throw noSuchSession();
-      await this.#end(access.identity);
+      await this.#end({ identity: access.identity });
       return reply.acknowledge(204);
     }
 
@@ -110,7 +112,7 @@ export class Session extends DurableObject<Env> {
     }
     if (eraOfRequest(message, http.headers).hasSessions)
       return this.#clientSession().request(inbound, message);
-    if (!this.isOpen()) await this.open({ endpoint: access.endpoint });
+    if (!this.isOpen()) await this.open({ endpoint: access.endpoint, epoch: access.view.server.epoch });
     await this.#callerSession().request(inbound, message);
   }
 
@@ -140,7 +142,7 @@ export class Session extends DurableObject<Env> {
     await this.ctx.storage.setAlarm(now + this.#tickMs);
   }
 
-  async #end(caller?: Identity): Promise<void> {
+  async #end(ending?: Ending): Promise<void> {
     const record = this.#store.record();
     const upstreams = [...this.#store.upstreamSessions().values()];
     this.#running.end();
@@ -154,6 +156,6 @@ export class Session extends DurableObject<Env> {
         .free(record.seat.session)
         .catch((error) => logFailure("session.uncounted", { reason: messageOf(error) }));
     }
-    await closeUpstreamSessions(this.env, record.endpoint, upstreams, caller);
+    await closeUpstreamSessions(this.env, record.endpoint, upstreams, ending);
   }
 }

@@ -5,6 +5,8 @@ import type { StoredUpstreamSession, UpstreamSessionRecord } from "../upstream/r
 
 export interface SessionRecord {
   endpoint: Endpoint;
+  /** That of the tenant's keys when the session began. */
+  epoch?: number;
   /** Milliseconds since the epoch. It lags, so that not every request costs a write. */
   usedAt: number;
   /** What a 2025 client declared at `initialize`, as JSON text so that no digit is lost. */
