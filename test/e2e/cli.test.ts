@@ -64,6 +64,22 @@ test.each([
   expect((await tenant.must("GET", "/config")).servers.main.mode).toBe(mode);
 });
 
+test("apply and diff merge overlays, and trace a fault that only the gateway finds to its overlay", async () => {
+  const config = openConfig({ greeter: await startGreeter() });
+  const tenant = newTenant();
+  const shell = await shellFor(tenant);
+  await shell.write("base.json", JSON.stringify(config));
+  await shell.ok(["apply", "base.json", "-"], { input: "servers: { main: { title: Production } }" });
+  expect((await tenant.must("GET", "/config")).servers.main).toEqual({
+    ...config.servers.main,
+    title: "Production",
+  });
+
+  await shell.write("keyed.yaml", "upstreams:\n  greeter:\n    auth: { type: bearer, secret: unset }\n");
+  const { output } = await shell.run(["diff", "base.json", "keyed.yaml"]);
+  expect(output).toContain("keyed.yaml:3:27: upstreams.greeter.auth.secret: No secret has this name");
+});
+
 test("export then apply changes nothing, and rollback restores an earlier document", async () => {
   const config = openConfig(
     { greeter: await startGreeter() },

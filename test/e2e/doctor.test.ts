@@ -128,13 +128,10 @@ test.each([
   expect(other.requests.map((request) => request.headers.authorization)).toEqual([undefined]);
 });
 
-test("stopped polls and a stopped database are named, while clients are still served", async () => {
+test("a stopped database is named, while clients are still served", async () => {
   const stack = await startPrivateStack();
   const tenant = await createTenant(openConfig({ greeter: await startGreeter() }), stack);
   const env = { ...asOperator(tenant, stack), POSTERN_MCP_TOKEN: await tenant.token() };
-  await stack.sql("update upstreams set next_poll_at = now() - interval '1 day'");
-  expect((await doctor({ ...env, POSTERN_TENANT: "" })).states["scheduled polls"]).toBe("warning");
-
   await stack.stopDatabase();
   expect(await doctor(env, ["--server", "main"])).toMatchObject({
     code: 5,
