@@ -28,6 +28,8 @@ export type AnySchema =
   | IssuedToken
   | NewToken
   | Token
+  | Rotated
+  | Rotation
   | Person
   | Approval
   | Login
@@ -1108,6 +1110,27 @@ export interface Token {
   createdAt: string;
   expiresAt: string;
   revokedAt?: string;
+}
+export interface Rotated {
+  /**
+   * Counts changes to the document, and is its ETag.
+   */
+  version: number;
+  warnings: string[];
+  /**
+   * With ?wait=true, the revision that serves the change.
+   */
+  revision?: number;
+  /**
+   * How many earlier sets of keys are still accepted.
+   */
+  previousKeys: number;
+}
+export interface Rotation {
+  /**
+   * Also end all that earlier keys signed, the calling token included.
+   */
+  revoke?: boolean;
 }
 export interface Person {
   subject: string;

@@ -16,6 +16,7 @@ import { explainCommand } from "./commands/explain.ts";
 import { exportCommand } from "./commands/export.ts";
 import { importCommand } from "./commands/import.ts";
 import { initCommand } from "./commands/init.ts";
+import { keysCommand } from "./commands/keys.ts";
 import { loginCommand, logoutCommand } from "./commands/login.ts";
 import { migrateCommand } from "./commands/migrate.ts";
 import { peopleCommand } from "./commands/people.ts";
@@ -40,6 +41,7 @@ const GROUPS = {
     doctorCommand,
     refreshCommand,
     tokenCommand,
+    keysCommand,
     peopleCommand,
     approvalsCommand,
     secretCommand,

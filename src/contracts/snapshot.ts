@@ -15,7 +15,7 @@ import { isObject, type Json, type JsonObject } from "../protocol/json.ts";
  * The highest format that this code reads. It is raised when an older edge Worker could misread what a newer
  * Publisher writes, and a revision has the lowest that it can.
  */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
 /** SHA-256 in hex: the address of an immutable value. */
 export type Hash = string;
@@ -139,6 +139,8 @@ export interface AdminGrant {
 }
 
 export interface TenantKeys {
+  /** When they were made, in milliseconds since the epoch. It rises with each rotation. Early keys have none. */
+  id?: number;
   /** Verifies the tokens that Postern issues. Its private half never leaves the control plane. */
   token: JWK;
   /** Signs the JWTs of `auth.type: identity`, and nothing else. */
@@ -155,6 +157,14 @@ export interface TenantKeys {
    * names or seals without these keys is bound to it. A tenant from before this field has none.
    */
   epoch?: number;
+  /** Those that were replaced and not revoked, newest first. Absent until the first rotation. */
+  previous?: PreviousKeys[];
+}
+
+/** Keys that sign nothing more, and only verify. */
+export interface PreviousKeys extends Pick<TenantKeys, "id" | "token" | "state"> {
+  /** The public half. */
+  identity: JWK;
 }
 
 export interface Issuer {
@@ -341,4 +351,6 @@ export type VisibleSet = Record<Kind, string[]> & { patterns: Record<Section, st
 export interface Fallback {
   /** The texts of the first keys, in order: as many as fit in one answer, up to the first that it lacks. */
   read(tenant: string, keys: string[]): Promise<string[]>;
+  /** The last head that was written. */
+  head(tenant: string): Promise<Head | undefined>;
 }

@@ -1,5 +1,6 @@
 import { errors, type JWTPayload, jwtVerify, SignJWT } from "jose";
 import type { TenantKeys } from "../contracts/snapshot.ts";
+import { claimedKeyId, keysWithId, kidOf } from "./key-ids.ts";
 import { stateKey } from "./tenant-keys.ts";
 
 /*
@@ -11,32 +12,38 @@ export interface Signer {
   keyring: string;
   tenant: string;
   keys: TenantKeys;
+  /** Where `keys` are from a snapshot that may lag: replaces them if those with this id are newer. */
+  catchUp?(keyId: number | undefined): Promise<void>;
 }
 
-/** The same claims always give the same text. With `exp`, in seconds since the epoch, it expires. */
+/** The same claims and keys always give the same text. With `exp`, in seconds since the epoch, it expires. */
 export async function signClaims(
   { keyring, tenant, keys }: Signer,
   typ: string,
   claims: object,
 ): Promise<string> {
   return new SignJWT(claims as JWTPayload)
-    .setProtectedHeader({ alg: "HS256", typ })
+    .setProtectedHeader({ alg: "HS256", typ, kid: kidOf(keys.id) })
     .sign(await stateKey(keyring, tenant, keys));
 }
 
 /** The claims, if this tenant signed them as this kind and they have not expired. */
 export async function verifyClaims<Claims>(
-  { keyring, tenant, keys }: Signer,
+  signer: Signer,
   typ: string,
   jwt: string,
 ): Promise<Claims | undefined> {
-  const key = await stateKey(keyring, tenant, keys);
-  try {
-    return (await jwtVerify<Claims>(jwt, key, { algorithms: ["HS256"], typ })).payload;
-  } catch (error) {
-    if (error instanceof errors.JOSEError) return undefined;
-    throw error;
+  const keyId = claimedKeyId(jwt);
+  await signer.catchUp?.(keyId);
+  for (const candidate of keysWithId(signer.keys, keyId)) {
+    const key = await stateKey(signer.keyring, signer.tenant, candidate);
+    try {
+      return (await jwtVerify<Claims>(jwt, key, { algorithms: ["HS256"], typ })).payload;
+    } catch (error) {
+      if (!(error instanceof errors.JOSEError)) throw error;
+    }
   }
+  return undefined;
 }
 
 /** The `exp` of something that lasts this long from now. */

@@ -1,6 +1,6 @@
 import { base64url, calculateJwkThumbprint, exportJWK, generateKeyPair, importJWK, type JWK } from "jose";
 import { LRUCache } from "lru-cache";
-import type { Sealed, TenantKeys } from "../contracts/snapshot.ts";
+import type { PreviousKeys, Sealed, TenantKeys } from "../contracts/snapshot.ts";
 import { generateKey, reseal, seal, unseal } from "./seal.ts";
 
 export const SIGNING_ALGORITHM = "ES256";
@@ -23,11 +23,35 @@ export async function generateTenantKeys(keyring: string, tenant: string): Promi
   const identity = await generateSigningKey(keyring, tenant, IDENTITY);
   const state = await seal(keyring, tenant, STATE, generateKey());
   const people = await seal(keyring, tenant, STATE, generateKey());
-  const keys = { token: token.publicKey, identity, state, people, epoch: Date.now() };
+  const id = Date.now();
+  const keys = { id, token: token.publicKey, identity, state, people, epoch: id };
   return { keys, tokenPrivateKey: token.privateKey };
 }
 
-/** The same keys under the keyring's first key, so tokens and cursors outlive a rotation. */
+/** New signing keys. Unless they are revoked, the old ones still verify. What is stored for people is untouched. */
+export async function rotateTenantKeys(
+  keyring: string,
+  tenant: string,
+  old: TenantKeys,
+  revoke: boolean,
+): Promise<TenantKeySet> {
+  const { keys, tokenPrivateKey } = await generateTenantKeys(keyring, tenant);
+  const id = Math.max(Date.now(), (old.id ?? 0) + 1);
+  const replaced = { id: old.id, token: old.token, identity: old.identity.publicKey, state: old.state };
+  // Resealed, so that all of a tenant's keys stay under one key of the keyring.
+  return resealTenantKeys(keyring, tenant, {
+    keys: {
+      ...keys,
+      id,
+      people: old.people ?? old.state,
+      epoch: revoke ? id : old.epoch,
+      previous: revoke ? [] : [replaced, ...(old.previous ?? [])],
+    },
+    tokenPrivateKey,
+  });
+}
+
+/** The same keys under the keyring's first key, so tokens and cursors outlive a change of the keyring. */
 export async function resealTenantKeys(
   keyring: string,
   tenant: string,
@@ -36,8 +60,13 @@ export async function resealTenantKeys(
   const privateKey = await reseal(keyring, tenant, IDENTITY, keys.identity.privateKey);
   const state = await reseal(keyring, tenant, STATE, keys.state);
   const people = keys.people && { people: await reseal(keyring, tenant, STATE, keys.people) };
+  const resealState = async (old: PreviousKeys): Promise<PreviousKeys> => ({
+    ...old,
+    state: await reseal(keyring, tenant, STATE, old.state),
+  });
+  const previous = keys.previous && { previous: await Promise.all(keys.previous.map(resealState)) };
   return {
-    keys: { ...keys, identity: { ...keys.identity, privateKey }, state, ...people },
+    keys: { ...keys, identity: { ...keys.identity, privateKey }, state, ...people, ...previous },
     tokenPrivateKey: await reseal(keyring, tenant, TOKEN, tokenPrivateKey),
   };
 }
@@ -53,7 +82,11 @@ export function identityKey(keyring: string, tenant: string, keys: TenantKeys): 
 }
 
 /** The HMAC-SHA-256 key of cursors, request state and session ids. */
-export function stateKey(keyring: string, tenant: string, keys: TenantKeys): Promise<CryptoKey> {
+export function stateKey(
+  keyring: string,
+  tenant: string,
+  keys: Pick<TenantKeys, "state">,
+): Promise<CryptoKey> {
   return open(keyring, tenant, STATE, keys.state, importHmacKey);
 }
 

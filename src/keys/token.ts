@@ -1,5 +1,6 @@
 import { decodeJwt, errors, type JWK, jwtVerify, SignJWT } from "jose";
-import type { Caller, Sealed } from "../contracts/snapshot.ts";
+import type { Caller, Sealed, TenantKeys } from "../contracts/snapshot.ts";
+import { claimedKeyId, keysWithId, kidOf } from "./key-ids.ts";
 import { SIGNING_ALGORITHM, tokenKey } from "./tenant-keys.ts";
 
 /*
@@ -40,13 +41,14 @@ export async function signToken(
   keyring: string,
   tokenPrivateKey: Sealed,
   claims: TokenClaims,
+  keyId?: number,
 ): Promise<string> {
   const { id, tenant, subject, teams, roles, scopes, expiresAt, servers, admin, connector } = claims;
   const use = connector ? "connector" : admin ? "admin" : "mcp";
   const exp = Math.floor(expiresAt / 1000);
   const payload: Payload = { jti: id, sub: subject, exp, teams, roles, scp: scopes, servers, admin };
   return new SignJWT(payload)
-    .setProtectedHeader({ alg: SIGNING_ALGORITHM, typ: "JWT" })
+    .setProtectedHeader({ alg: SIGNING_ALGORITHM, typ: "JWT", kid: kidOf(keyId) })
     .setIssuer(ISSUER_PREFIX + tenant)
     .setAudience(AUDIENCES[use])
     .sign(await tokenKey(keyring, tenant, tokenPrivateKey));
@@ -63,6 +65,20 @@ export function claimedTenant(token: string): string | undefined {
 }
 
 /** The claims of an unexpired token that this tenant issued for this use. Revocation is left to the caller. */
+export async function verifyTenantToken(
+  token: string,
+  tenant: string,
+  keys: TenantKeys,
+  use: TokenUse,
+): Promise<TokenClaims | undefined> {
+  for (const candidate of keysWithId(keys, claimedKeyId(token))) {
+    const claims = await verifyToken(token, tenant, candidate.token, use);
+    if (claims) return claims;
+  }
+  return undefined;
+}
+
+/** The same under one key. */
 export async function verifyToken(
   token: string,
   tenant: string,

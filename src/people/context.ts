@@ -51,6 +51,8 @@ export interface Edge {
   auditQueue: Queue<SignInRecord>;
   /** Undefined for an unknown tenant. */
   currentRevision(tenant: string): Promise<Revision | undefined>;
+  /** The same, but it does not wait for KV to bring the revision that has these keys. */
+  revisionWithKeys(tenant: string, keyId: number): Promise<Revision | undefined>;
   /** The caller's views of those of these servers on which they have a grant. */
   viewsOf(tenant: string, servers: string[], caller: Caller): AsyncIterable<ServerView>;
   /** How to reach an upstream, as a call would. */
@@ -105,8 +107,20 @@ export const withTenant = createMiddleware<PeopleEnv>(async (c, next) => {
 
   const { origin } = new URL(c.req.url);
   const settings = await revision.value<TenantValue>(revision.manifest.tenant);
-  const signer = { keyring: c.env.keyring, tenant: name, keys: settings.keys };
-  c.set("tenant", { name, origin, url: `${origin}/t/${name}`, revision, settings, signer });
+  const signer = { keyring: c.env.keyring, tenant: name, keys: settings.keys, catchUp };
+  const tenant = { name, origin, url: `${origin}/t/${name}`, revision, settings, signer };
+
+  /** The rest of the request then goes by the later revision, so that it signs nothing with revoked keys. */
+  async function catchUp(keyId: number | undefined): Promise<void> {
+    if (keyId === undefined || keyId <= (signer.keys.id ?? 0)) return;
+    const later = await c.env.revisionWithKeys(name, keyId);
+    if (later === undefined) return;
+    tenant.settings = await later.value<TenantValue>(later.manifest.tenant);
+    tenant.revision = later;
+    signer.keys = tenant.settings.keys;
+  }
+
+  c.set("tenant", tenant);
   await next();
 });
 

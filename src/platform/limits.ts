@@ -41,6 +41,8 @@ export const LIMITS = {
   subjectCharacters: 400,
   /** A person's teams and roles as JSON. They have to fit in a token, and that in a header. */
   signInClaimsBytes: 10_000,
+  /** Sets of signing keys that were replaced and not revoked. Every isolate rereads them with the head. */
+  previousKeys: 20,
   tenantBlocks: 10_000,
   signInsPerPerson: 100,
   signInBodyBytes: 32 * 1024,

@@ -8,6 +8,8 @@ const PHRASES = new Map([
   ["secret.delete", "Deleted secret"],
   ["token.create", "Issued token"],
   ["token.revoke", "Revoked token"],
+  ["keys.rotate", "Rotated the signing keys"],
+  ["keys.revoke", "Rotated the signing keys, and revoked the old ones"],
   ["account.link", "Made a link to connect an account at"],
   ["account.disconnect", "Disconnected an account at"],
   ["person.block", "Blocked"],

@@ -13,6 +13,7 @@ import { Empty, Page } from "../ui/page.tsx";
 import { type Column, SearchTable } from "../ui/table.tsx";
 import { Named, Time } from "../ui/text.tsx";
 import { IssuedDialog, NewTokenDialog } from "./new-token.tsx";
+import { RotateKeys } from "./rotate-keys.tsx";
 
 function stateOf({ revokedAt, expiresAt }: Token): "Active" | "Expired" | "Revoked" {
   if (revokedAt) return "Revoked";
@@ -91,7 +92,12 @@ export function Tokens(): VNode {
     <Page
       title="Tokens"
       about="A token says who its holder is. Each server's grants decide what that allows."
-      actions={!!tokens.data?.length && add}
+      actions={
+        <>
+          <RotateKeys onRotated={tokens.reload} />
+          {!!tokens.data?.length && add}
+        </>
+      }
     >
       <Loaded load={tokens}>
         {(items) =>

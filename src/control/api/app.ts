@@ -12,6 +12,7 @@ import { configRoutes } from "./routes/config.ts";
 import { connectorRoutes } from "./routes/connectors.ts";
 import { explainRoutes } from "./routes/explain.ts";
 import { keyringRoutes } from "./routes/keyring.ts";
+import { keyRoutes } from "./routes/keys.ts";
 import { loginRoutes } from "./routes/login.ts";
 import { peopleRoutes } from "./routes/people.ts";
 import { revisionRoutes } from "./routes/revisions.ts";
@@ -36,6 +37,7 @@ const ROUTES = [
   explainRoutes,
   secretRoutes,
   tokenRoutes,
+  keyRoutes,
   peopleRoutes,
   approvalRoutes,
   loginRoutes,

@@ -8,6 +8,7 @@ import { DocumentError } from "../../syntax/document.ts";
 import { describeFaults, type Fault } from "../config/faults.ts";
 import { isOutage } from "../store/database.ts";
 import { SchedulerUnavailable } from "../store/scheduler-link.ts";
+import { KeysChanged } from "../store/tenants.ts";
 
 const TITLES = {
   400: "Bad Request",
@@ -67,6 +68,7 @@ export function exists(what: string, name: string): Problem {
 
 function problemOf(error: Error, c: Context): Problem {
   if (error instanceof Problem) return error;
+  if (error instanceof KeysChanged) return new Problem(409, error.message);
   if (error instanceof DocumentError)
     return new Problem(error.code === "malformed" ? 400 : 413, error.message);
   if (error instanceof HTTPException && error.status === 400) return new Problem(400, error.message);

@@ -71,6 +71,10 @@ export class Publisher extends DurableObject<Env> implements PublisherObject {
     return this.#engine.restoreAlarm();
   }
 
+  head(): Head | undefined {
+    return this.#engine.state.written;
+  }
+
   read(keys: string[]): string[] {
     return this.#engine.read(keys);
   }

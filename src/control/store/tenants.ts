@@ -1,4 +1,7 @@
+import { NeonDbError } from "@neondatabase/serverless";
+import type { TenantKeys } from "../../contracts/snapshot.ts";
 import { generateTenantKeys, type TenantKeySet } from "../../keys/tenant-keys.ts";
+import { PosternError } from "../../platform/errors.ts";
 import type { Position } from "./changes.ts";
 import type { Database, Statement } from "./database.ts";
 
@@ -61,12 +64,36 @@ export async function readKeys(db: Database, tenant: string): Promise<TenantKeyS
   return keys as TenantKeySet | undefined;
 }
 
+/*
+ * A batch has no branches, so these two roll theirs back, by dividing by zero, if the keys have changed since
+ * they were read. Otherwise a slow writer could undo a revocation, or list a token that no key verifies.
+ */
+
 export function replaceKeys(
   db: Database,
   tenant: string,
-  { keys, tokenPrivateKey }: TenantKeySet,
+  before: TenantKeySet,
+  after: TenantKeySet,
 ): Statement {
   return db`
-    update tenants set keys = ${JSON.stringify(keys)}, token_private_key = ${tokenPrivateKey}
-    where name = ${tenant}`;
+    with replaced as (
+      update tenants set keys = ${JSON.stringify(after.keys)}, token_private_key = ${after.tokenPrivateKey}
+      where name = ${tenant} and token_private_key = ${before.tokenPrivateKey} returning 1
+    )
+    select 1 / count(*) from replaced`;
+}
+
+export function requireUnrevoked(db: Database, tenant: string, { epoch = 0 }: TenantKeys): Statement {
+  return db`
+    select 1 / count(*) from tenants where name = ${tenant} and coalesce((keys->>'epoch')::bigint, 0) = ${epoch}`;
+}
+
+export class KeysChanged extends PosternError {
+  readonly code = "keys-changed";
+}
+
+/** Catches the failure of a transaction that holds one of those. */
+export function refuseIfKeysChanged(error: unknown): never {
+  if (!(error instanceof NeonDbError && error.code === "22012")) throw error;
+  throw new KeysChanged("The tenant's keys were replaced meanwhile. Nothing was saved; send it again.");
 }

@@ -1,5 +1,5 @@
 import type { Caller } from "../../contracts/snapshot.ts";
-import { claimedTenant, type TokenUse, verifyToken } from "../../keys/token.ts";
+import { claimedTenant, type TokenUse, verifyTenantToken } from "../../keys/token.ts";
 import { nameSchema } from "../config/names.ts";
 import type { Database, Statement } from "./database.ts";
 import { readKeys } from "./tenants.ts";
@@ -47,7 +47,7 @@ export async function issuedToken(
   const tenant = nameSchema.safeParse(claimedTenant(token)).data;
   if (tenant === undefined) return undefined;
   const keySet = await readKeys(db, tenant);
-  const claims = keySet && (await verifyToken(token, tenant, keySet.keys.token, use));
+  const claims = keySet && (await verifyTenantToken(token, tenant, keySet.keys, use));
   const record = claims && (await readToken(db, tenant, claims.id));
   return record && !record.revokedAt ? { ...record, tenant } : undefined;
 }
@@ -71,9 +71,16 @@ export function revokeToken(db: Database, tenant: string, id: string): Statement
   return db`update tokens set revoked_at = now() where tenant = ${tenant} and id = ${id} and revoked_at is null`;
 }
 
+/** For when the keys that signed them are revoked. One that had expired is not shown as revoked. */
+export function revokeAllTokens(db: Database, tenant: string): Statement {
+  return db`
+    update tokens set key_revoked = true, revoked_at = coalesce(revoked_at, now())
+    where tenant = ${tenant} and not key_revoked and expires_at > now()`;
+}
+
 /** A token stays on the list for an hour past its expiry, in case the edge's clock is behind Postgres's. */
 export function revokedTokensQuery(db: Database, tenant: string): Statement {
   return db`
     select id from tokens
-    where tenant = ${tenant} and revoked_at is not null and expires_at > now() - interval '1 hour'`;
+    where tenant = ${tenant} and revoked_at is not null and not key_revoked and expires_at > now() - interval '1 hour'`;
 }

@@ -1,4 +1,5 @@
 import type { ServerEntry } from "../../contracts/snapshot.ts";
+import { claimedKeyId } from "../../keys/key-ids.ts";
 import { MiB } from "../../platform/limits.ts";
 import { Cache } from "../../platform/memory.ts";
 import type { HeaderReader } from "../../protocol/era.ts";
@@ -74,7 +75,14 @@ async function decide(arrival: Arrival, operations: Operation[], hint?: ToolHint
   const revision = await currentRevision(env, endpoint.tenant);
   if (foreignOrigin !== undefined) requireOrigin(revision, endpoint, foreignOrigin);
   const generation = keyGeneration();
-  const identity = await authenticate(revision, endpoint, authorization, isLocal(env), env.POSTERN_KEYRING);
+  let identity: Identity;
+  try {
+    identity = await authenticate(revision, endpoint, authorization, isLocal(env), env.POSTERN_KEYRING);
+  } catch (refusal) {
+    const keyId = claimedKeyId(authorization?.split(" ").at(-1) ?? "");
+    if (!(await snapshotReader(env).withKeys(endpoint.tenant, revision, keyId))) throw refusal;
+    return decide(arrival, operations, hint);
+  }
   const view = revision && (await viewOf(revision, endpoint.server, identity.caller, hint));
   if (!revision || !view) throw httpRefusal(403, "There is no such server, or the caller has no grant on it");
   for (const operation of operations) await requireScopes(revision, endpoint, identity.caller, operation);

@@ -1,7 +1,7 @@
 import { hashOf } from "../../platform/hash.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { INVALID_PARAMS, Refusal, type Success } from "../../protocol/jsonrpc.ts";
-import { claimOf, isSameSignature, sign } from "../admission/signing.ts";
+import { claimOf, isSigned, sign } from "../admission/signing.ts";
 import type { Invocation } from "./invocation.ts";
 
 /*
@@ -27,16 +27,17 @@ export async function roundOf({ requestState }: JsonObject): Promise<string | un
   return typeof requestState === "string" && ROUND.test(requestState) ? hashOf(requestState) : undefined;
 }
 
-function signState({ access, call, target }: Invocation, expiresAt: number, state: string): Promise<string> {
+function stateClaim({ access, call, target }: Invocation, expiresAt: number, state: string): string {
   const subject = [call.method, target.upstream.name, target.original];
-  return sign(access, claimOf(access, "request-state", ...subject, expiresAt, state));
+  return claimOf(access, "request-state", ...subject, expiresAt, state);
 }
 
 export async function wrapState(invocation: Invocation, success: Success): Promise<Success> {
   const { resultType, requestState: state } = success.result;
   if (resultType !== "input_required" || typeof state !== "string") return success;
   const expiresAt = Date.now() + LIFETIME_MS;
-  const requestState = `${expiresAt}.${await signState(invocation, expiresAt, state)}.${state}`;
+  const signature = await sign(invocation.access, stateClaim(invocation, expiresAt, state));
+  const requestState = `${expiresAt}.${signature}.${state}`;
   return { ...success, result: { ...success.result, requestState } };
 }
 
@@ -49,7 +50,8 @@ export async function unwrapState(invocation: Invocation, params: JsonObject): P
   const [envelope, expiry, signature] = ENVELOPE.exec(wrapped) ?? [];
   const expiresAt = Number(expiry);
   const requestState = wrapped.slice(envelope?.length);
-  if (!signature || !isSameSignature(signature, await signState(invocation, expiresAt, requestState))) {
+  const claim = stateClaim(invocation, expiresAt, requestState);
+  if (!signature || !(await isSigned(invocation.access, claim, signature))) {
     throw new Refusal(
       INVALID_PARAMS,
       "Invalid requestState: it was not issued to this caller for this request",

@@ -6,7 +6,7 @@ import type { Endpoint } from "../admission/identity/endpoint.ts";
 import { wellKnownRoutes } from "../admission/identity/index.ts";
 import { type Env, isLocal } from "../env.ts";
 import { refusalFor } from "../failures.ts";
-import { currentRevision } from "../snapshots/index.ts";
+import { currentRevision, latestRevision } from "../snapshots/index.ts";
 import { endStreams } from "../subscriptions/shutdown.ts";
 import { acceptConnector } from "./dial.ts";
 import { serveAtEdge } from "./edge.ts";
@@ -34,7 +34,7 @@ routes.all(MCP_PATH, (c) => {
 
 routes.get("/t/:tenant/connector", (c) => acceptConnector(c.req.raw, c.env, c.req.param("tenant")));
 
-routes.route("/", wellKnownRoutes<Env>(currentRevision));
+routes.route("/", wellKnownRoutes<Env>(currentRevision, latestRevision));
 
 routes.on("GET", PEOPLE_GET_PATHS, (c) => servePeople(c.req.raw, c.env, c.executionCtx));
 routes.post("/api/v1/tenants/:tenant/login", (c) => servePeople(c.req.raw, c.env, c.executionCtx));

@@ -1,10 +1,11 @@
 import type { TenantValue } from "../../contracts/snapshot.ts";
-import { verifyToken } from "../../keys/token.ts";
+import { claimedKeyId } from "../../keys/key-ids.ts";
+import { verifyTenantToken } from "../../keys/token.ts";
 import { httpRefusal } from "../../protocol/jsonrpc.ts";
 import { DIAL_URL, objectName } from "../../upstream/connector/object.ts";
 import { SUBPROTOCOL } from "../../upstream/connector/wire.ts";
 import type { Env } from "../env.ts";
-import { currentRevision } from "../snapshots/index.ts";
+import { revisionWithKeys } from "../snapshots/index.ts";
 
 /** Hands a connector's WebSocket to its Durable Object. The token is judged by the snapshot, so without Postgres. */
 export async function acceptConnector({ headers }: Request, env: Env, tenant: string): Promise<Response> {
@@ -18,9 +19,9 @@ export async function acceptConnector({ headers }: Request, env: Env, tenant: st
     );
   }
   const token = /^bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "";
-  const revision = await currentRevision(env, tenant);
+  const revision = await revisionWithKeys(env, tenant, claimedKeyId(token));
   const trust = await revision?.value<TenantValue>(revision.manifest.tenant);
-  const claims = trust && (await verifyToken(token, tenant, trust.keys.token, "connector"));
+  const claims = trust && (await verifyTenantToken(token, tenant, trust.keys, "connector"));
   if (!claims || trust.revoked.includes(claims.id)) {
     throw httpRefusal(401, "This is not a connector's token, or it has expired or been revoked");
   }

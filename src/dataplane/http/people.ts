@@ -5,7 +5,7 @@ import { credentialsFor } from "../../upstream/credentials/index.ts";
 import { isSignedByIssuer } from "../admission/identity/external-token.ts";
 import { viewsOf } from "../admission/view/index.ts";
 import { type Env, isLocal } from "../env.ts";
-import { currentRevision } from "../snapshots/index.ts";
+import { currentRevision, revisionWithKeys } from "../snapshots/index.ts";
 
 export const PEOPLE_PATHS = [
   "/.well-known/oauth-authorization-server/t/:tenant",
@@ -36,6 +36,7 @@ export async function servePeople(
     upstreamAccounts: env.UPSTREAM_ACCOUNTS,
     auditQueue: env.AUDIT_QUEUE as Queue as Queue<SignInRecord>,
     currentRevision: (tenant) => currentRevision(env, tenant),
+    revisionWithKeys: (tenant, keyId) => revisionWithKeys(env, tenant, keyId),
     async *viewsOf(tenant, servers, caller) {
       const revision = await currentRevision(env, tenant);
       if (revision) yield* viewsOf(revision, servers, caller);

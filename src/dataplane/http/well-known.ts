@@ -9,9 +9,10 @@ const METADATA_PATH = `${METADATA_PREFIX}/t/:tenant/servers/:server/mcp` as cons
 const JWKS_PATH = "/t/:tenant/.well-known/jwks.json";
 const CACHING = { "cache-control": "public, max-age=60" };
 
-/** The two public documents: an endpoint's OAuth metadata (RFC 9728), and the key of a tenant's `identity` JWTs. */
+/** The two public documents: an endpoint's OAuth metadata (RFC 9728), and the keys of a tenant's `identity` JWTs. */
 export function wellKnownRoutes<Bindings extends object>(
   currentRevision: (env: Bindings, tenant: string) => Promise<Revision | undefined>,
+  latestRevision = currentRevision,
 ): Hono<{ Bindings: Bindings }> {
   const routes = new Hono<{ Bindings: Bindings }>();
 
@@ -38,11 +39,12 @@ export function wellKnownRoutes<Bindings extends object>(
   });
 
   routes.get(JWKS_PATH, async (c) => {
-    const revision = await currentRevision(c.env, c.req.param("tenant"));
+    // An upstream asks when it meets a new key, which another location may already be signing with.
+    const revision = await latestRevision(c.env, c.req.param("tenant"));
     const tenant = await revision?.value<TenantValue>(revision.manifest.tenant);
-    return tenant === undefined
-      ? c.notFound()
-      : c.json({ keys: [tenant.keys.identity.publicKey] }, 200, CACHING);
+    if (tenant === undefined) return c.notFound();
+    const { identity, previous = [] } = tenant.keys;
+    return c.json({ keys: [identity.publicKey, ...previous.map((old) => old.identity)] }, 200, CACHING);
   });
 
   return routes;

@@ -5,7 +5,7 @@ import type { Call, ClientEra } from "../../protocol/era.ts";
 import type { Json } from "../../protocol/json.ts";
 import { INVALID_PARAMS, Refusal, type Success } from "../../protocol/jsonrpc.ts";
 import type { Access } from "../admission/authorize.ts";
-import { claimOf, isSameSignature, sign } from "../admission/signing.ts";
+import { claimOf, isSigned, sign } from "../admission/signing.ts";
 import type { View } from "../admission/view/index.ts";
 import type { Channel } from "../call/channel.ts";
 import { ownResult } from "../call/own-result.ts";
@@ -122,7 +122,7 @@ async function gatewayPage(
 async function startOf(access: Access, fingerprint: string, cursor: Json): Promise<number> {
   const [, offset, signature] = (typeof cursor === "string" && CURSOR.exec(cursor)) || [];
   const start = Number(offset);
-  if (signature && isSameSignature(signature, await signOffset(access, fingerprint, start))) return start;
+  if (signature && (await isSigned(access, cursorClaim(access, fingerprint, start), signature))) return start;
   throw new Refusal(
     INVALID_PARAMS,
     "Invalid cursor: it is not from this list, or the list has changed since",
@@ -130,8 +130,12 @@ async function startOf(access: Access, fingerprint: string, cursor: Json): Promi
 }
 
 /** The fingerprint is signed too: in a list that has changed, an offset would skip or repeat objects. */
+function cursorClaim(access: Access, fingerprint: string, offset: number): string {
+  return claimOf(access, "cursor", fingerprint, offset);
+}
+
 async function signOffset(access: Access, fingerprint: string, offset: number): Promise<string> {
-  const claim = claimOf(access, "cursor", fingerprint, offset);
+  const claim = cursorClaim(access, fingerprint, offset);
   const { signature } = await access.revision.derived(claim, async () => ({
     value: { signature: await sign(access, claim) },
     bytes: claim.length,

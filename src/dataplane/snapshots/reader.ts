@@ -1,7 +1,14 @@
 import { valueKey } from "../../contracts/kv-keys.ts";
 import type { StoredHead } from "../../contracts/snapshot.ts";
-import { type Fallback, FORMAT, type Head, type Manifest } from "../../contracts/snapshot.ts";
+import {
+  type Fallback,
+  FORMAT,
+  type Head,
+  type Manifest,
+  type TenantValue,
+} from "../../contracts/snapshot.ts";
 import { SnapshotCache } from "./cache.ts";
+import { CatchUp } from "./catch-up.ts";
 import { Heads } from "./heads.ts";
 import { Revision } from "./revision.ts";
 import { TextSource } from "./text-source.ts";
@@ -25,6 +32,7 @@ export class SnapshotReader {
   readonly #texts: TextSource;
   readonly #now: () => number;
   readonly #heads: Heads;
+  readonly #catchUp: CatchUp;
   readonly #cache: SnapshotCache;
   #headReads = 0;
 
@@ -32,6 +40,7 @@ export class SnapshotReader {
     this.#texts = new TextSource(kv, fallback);
     this.#now = now;
     this.#heads = new Heads(kv, now);
+    this.#catchUp = new CatchUp(this.#heads, fallback, now);
     this.#cache = new SnapshotCache(cacheBytes);
   }
 
@@ -82,6 +91,26 @@ export class SnapshotReader {
   /** Serves a head that a hub has passed on, without waiting for KV to bring it here. */
   learn(tenant: string, head: Head): void {
     this.#heads.learn(tenant, head);
+  }
+
+  /** As `current`, but at most a second behind the Publisher while that answers. */
+  async latest(tenant: string): Promise<Revision | undefined> {
+    await this.current(tenant);
+    await this.#catchUp.ifDue(tenant);
+    return this.current(tenant);
+  }
+
+  /**
+   * For a request that names keys newer than those of `used`, which `current` gave it. They may be from a
+   * rotation, or a new tenant of the name, that KV has yet to bring here. Gives a later revision if there is one.
+   */
+  async withKeys(tenant: string, used: Revision | undefined, keyId?: number): Promise<Revision | undefined> {
+    if (keyId === undefined) return undefined;
+    const head = this.#heads.known(tenant);
+    const known = used ? (await used.value<TenantValue>(used.manifest.tenant)).keys.id : head?.deletedAt;
+    if (keyId <= (known ?? 0)) return undefined;
+    const revision = used?.number ?? (head?.deletedAt ? head.revision : 0);
+    return (await this.#catchUp.past(tenant, revision)) ? this.current(tenant) : undefined;
   }
 
   /** Of the newest head that this isolate has seen; 0 if it has seen none. */

@@ -12,7 +12,7 @@ import {
   type RpcRequest,
 } from "../../protocol/jsonrpc.ts";
 import { malformed } from "../../upstream/errors.ts";
-import { claimOf, isSameSignature, sign } from "../admission/signing.ts";
+import { claimOf, isSigned, sign } from "../admission/signing.ts";
 import type { Invocation } from "../call/invocation.ts";
 import type { FollowUp, TaskConnection } from "./connection.ts";
 import { type InputListener, poll, type Task } from "./task.ts";
@@ -131,7 +131,7 @@ class TaskInSession extends UpstreamTask implements Task {
   async answer(responses: [string, Outcome][]): Promise<void> {
     for (const [key, outcome] of responses) {
       const [, signature = "", id = ""] = /^([\w-]+)\.([\w-]+)$/.exec(key) ?? [];
-      if (!isSameSignature(signature, await this.#sign(id))) continue;
+      if (!(await isSigned(this.invocation.access, this.#claim(id), signature))) continue;
       await this.connection.respond(
         parseJson(new TextDecoder().decode(base64url.decode(id))) as RequestId,
         outcome,
@@ -161,11 +161,11 @@ class TaskInSession extends UpstreamTask implements Task {
 
   async #keyOf(id: RequestId): Promise<string> {
     const encoded = base64url.encode(JSON.stringify(id));
-    return `${await this.#sign(encoded)}.${encoded}`;
+    return `${await sign(this.invocation.access, this.#claim(encoded))}.${encoded}`;
   }
 
-  #sign(id: string): Promise<string> {
+  #claim(id: string): string {
     const { access, target } = this.invocation;
-    return sign(access, claimOf(access, "task-input", target.upstream.name, this.taskId, id));
+    return claimOf(access, "task-input", target.upstream.name, this.taskId, id);
   }
 }

@@ -8,7 +8,7 @@ import { day, type Section } from "./section.ts";
 
 /** The MCP clients that the visitor has signed in to. */
 export const clientsSection: Section = async ({ c, visitor, csrf }) => {
-  const signIns = await clientsOf(visitor);
+  const signIns = await clientsOf(c, visitor);
   const minutes = Math.ceil((c.var.tenant.settings.signIn?.accessSeconds ?? 0) / 60);
   const rows = signIns.map(
     ({ id, client, servers, startedAt }) => html`
@@ -31,17 +31,23 @@ export async function endClient(c: PeopleContext): Promise<Response> {
   const visitor = await visitorOf(c);
   if (visitor !== undefined) {
     describeAttempt(c, { step: "revoke", subject: visitor.caller.subject });
-    const client = (await clientsOf(visitor)).find(({ id }) => id === c.req.param("id"));
+    const client = (await clientsOf(c, visitor)).find(({ id }) => id === c.req.param("id"));
     if (client && (await visitor.person.object.end(client.id))) auditAttempt(c);
   }
   return c.redirect(c.var.tenant.url, 303);
 }
 
-/** A visitor who is limited to some servers gets only the clients that open no other. */
-async function clientsOf({ person, servers: limit }: Visitor): Promise<PersonSummary["signIns"]> {
+/** A visitor who is limited to some servers gets only the clients that open no other. Revoking the keys ended those before the epoch. */
+async function clientsOf(
+  c: PeopleContext,
+  { person, servers: limit }: Visitor,
+): Promise<PersonSummary["signIns"]> {
   const signIns: PersonSummary["signIns"] = (await person.object.summary())?.signIns ?? [];
+  const { epoch = 0 } = c.var.tenant.settings.keys;
   return signIns.filter(
-    ({ use, servers }) =>
-      use === "mcp" && (limit === undefined || servers?.every((name) => limit.includes(name))),
+    ({ use, servers, startedAt }) =>
+      use === "mcp" &&
+      startedAt >= epoch &&
+      (limit === undefined || servers?.every((name) => limit.includes(name))),
   );
 }

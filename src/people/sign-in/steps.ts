@@ -1,6 +1,7 @@
 import { html } from "hono/html";
+import { claimedKeyId } from "../../keys/key-ids.ts";
 import { generateKey, seal, unseal } from "../../keys/seal.ts";
-import { verifyToken } from "../../keys/token.ts";
+import { verifyTenantToken } from "../../keys/token.ts";
 import { auditAttempt, describeAttempt } from "../audit.ts";
 import { type PeopleContext, signInSettings } from "../context.ts";
 import { Failure } from "../errors.ts";
@@ -22,6 +23,8 @@ const MOST_PENDING_BYTES = 8192;
 
 /** A visit to the provider. It waits in a sealed cookie named after its `state`, so only that browser can finish it. */
 interface Pending {
+  /** That of the tenant's keys, which do not seal this. */
+  epoch?: number;
   purpose: Purpose;
   nonce: string;
   verifier: string;
@@ -71,6 +74,7 @@ export async function authenticate(
   const url = await authorizationUrl(provider, checks);
   const { state, nonce, verifier } = checks;
   const pending: Pending = {
+    epoch: c.var.tenant.settings.keys.epoch,
     purpose,
     nonce,
     verifier,
@@ -122,12 +126,15 @@ async function takePending(c: PeopleContext, state: string): Promise<Pending> {
   );
   const pending: Pending | undefined = text && JSON.parse(text);
   if (pending === undefined || pending.expiresAt <= Date.now()) throw tookTooLong();
+  if ((pending.epoch ?? 0) < (c.var.tenant.settings.keys.epoch ?? 0)) throw tookTooLong();
   return pending;
 }
 
 async function holderOf(c: PeopleContext, pasted: string): Promise<Authenticated> {
+  const token = pasted.trim().replace(/^bearer +/i, "");
+  await c.var.tenant.signer.catchUp?.(claimedKeyId(token));
   const { name, settings } = c.var.tenant;
-  const claims = await verifyToken(pasted.trim().replace(/^bearer +/i, ""), name, settings.keys.token, "mcp");
+  const claims = await verifyTenantToken(token, name, settings.keys, "mcp");
   if (claims === undefined || settings.revoked.includes(claims.id)) {
     const message = `That is not a token for the servers of ${name}, or it has expired or been revoked. Ask your admin for one.`;
     throw new Failure("access_denied", message, {

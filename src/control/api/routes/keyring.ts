@@ -5,7 +5,7 @@ import { resealTenantKeys } from "../../../keys/tenant-keys.ts";
 import { isSame } from "../../config/document.ts";
 import { commitChange } from "../../store/changes.ts";
 import { resealSecrets, type SealedSecret, secretsQuery } from "../../store/secrets.ts";
-import { listTenants, readKeys, replaceKeys } from "../../store/tenants.ts";
+import { KeysChanged, listTenants, readKeys, refuseIfKeysChanged, replaceKeys } from "../../store/tenants.ts";
 import { acknowledge, unchanged, writeQuery } from "../acknowledge.ts";
 import { operatorOnly } from "../authorize.ts";
 import { pageOf, pageQuery, pageSchema } from "../paging.ts";
@@ -38,8 +38,10 @@ async function resealTenant(c: ApiContext, tenant: string): Promise<Outcome> {
 
   const resealed = secrets.length > 0 || !isSame(keys, resealedKeys);
   const change = { tenant, actor: admin.actor, action: "keyring.reseal", publishes: true };
-  const statements = [replaceKeys(db, tenant, resealedKeys), resealSecrets(db, tenant, secrets)];
-  const position = resealed ? await commitChange(db, change, statements) : await unchanged(c, tenant);
+  const statements = [replaceKeys(db, tenant, keys, resealedKeys), resealSecrets(db, tenant, secrets)];
+  const position = resealed
+    ? await commitChange(db, change, statements).catch(refuseIfKeysChanged)
+    : await unchanged(c, tenant);
   const { revision } = await acknowledge(c, tenant, position);
   return { tenant, resealed, revision };
 }
@@ -49,6 +51,7 @@ async function tryReseal(c: ApiContext, tenant: string): Promise<Outcome> {
   try {
     return await resealTenant(c, tenant);
   } catch (error) {
+    if (error instanceof KeysChanged) return tryReseal(c, tenant);
     if (error instanceof SealError) return { tenant, resealed: false, error: error.message };
     throw error;
   }

@@ -13,7 +13,7 @@ import { commitChange } from "../../store/changes.ts";
 import { connect } from "../../store/database.ts";
 import { insertLogin, readSettings } from "../../store/logins.ts";
 import { isBlocked } from "../../store/people.ts";
-import { readKeys } from "../../store/tenants.ts";
+import { readKeys, refuseIfKeysChanged, requireUnrevoked } from "../../store/tenants.ts";
 import { insertToken, revokeToken } from "../../store/tokens.ts";
 import { Problem } from "../problem.ts";
 import { type ApiContext, json, jsonBody, newRouter, refusals, tenantParams } from "../router.ts";
@@ -91,9 +91,10 @@ loginRoutes.openapi(
     const id = crypto.randomUUID();
     const expiresAt = new Date(Math.min(signIn.expiresAt, Date.now() + LOGIN_SECONDS * 1000));
     const claims = { ...caller, id, tenant, admin: access, expiresAt: expiresAt.getTime() };
-    const token = await signToken(keyring, keySet.tokenPrivateKey, claims);
+    const token = await signToken(keyring, keySet.tokenPrivateKey, claims, keySet.keys.id);
     const actor = { source: "admin", name: `sub:${subject}`, tokenId: id } as const;
     await commitChange(db, { tenant, actor, action: "admin.login", publishes: false }, [
+      requireUnrevoked(db, tenant, keySet.keys),
       insertToken(db, tenant, {
         id,
         claims: caller,
@@ -103,7 +104,7 @@ loginRoutes.openapi(
         expiresAt,
       }),
       insertLogin(db, id, issuer),
-    ]);
+    ]).catch(refuseIfKeysChanged);
     return c.json({ token, subject, access, expiresAt }, 201);
   },
 );

@@ -63,14 +63,21 @@ const personSchema = z
   })
   .meta({ id: "Person" });
 
+/** What bears on every person of a tenant. */
+interface Circumstances {
+  memberships: Memberships;
+  /** Sign-ins from before it ended when the tenant's keys were revoked. */
+  epoch: number;
+}
+
 function show(
   { subject, summary, blocked }: PersonRow,
-  memberships: Memberships,
+  { memberships, epoch }: Circumstances,
 ): z.output<typeof personSchema> {
   const { displayName, teams = [], roles = [], seenAt, signIns = [], accounts = [] } = summary ?? {};
   const iso = (time: number): string => new Date(time).toISOString();
   const clients = signIns.flatMap(({ id, use, client, servers, startedAt, expiresAt }) =>
-    use === "mcp" && client
+    use === "mcp" && client && startedAt >= epoch
       ? {
           id,
           name: client.name,
@@ -93,8 +100,9 @@ function show(
   };
 }
 
-async function readMemberships(c: ApiContext, tenant: string): Promise<Memberships> {
-  return membershipsOf(tenantSchema.parse(await readSettings(c.var.db, tenant)).teams);
+async function readCircumstances(c: ApiContext, tenant: string): Promise<Circumstances> {
+  const [settings, keySet] = await Promise.all([readSettings(c.var.db, tenant), readKeys(c.var.db, tenant)]);
+  return { memberships: membershipsOf(tenantSchema.parse(settings).teams), epoch: keySet?.keys.epoch ?? 0 };
 }
 
 async function findPerson(c: ApiContext, tenant: string, subject: string): Promise<PersonHandle> {
@@ -135,11 +143,11 @@ peopleRoutes.openapi(
     const { tenant } = c.req.valid("param");
     const { limit, cursor } = c.req.valid("query");
     const after = cursor && new TextDecoder().decode(base64url.decode(cursor));
-    const [rows, memberships] = await Promise.all([
+    const [rows, circumstances] = await Promise.all([
       listPeople(c.var.db, tenant, limit + 1, after),
-      readMemberships(c, tenant),
+      readCircumstances(c, tenant),
     ]);
-    const people = rows.map((row) => show(row, memberships));
+    const people = rows.map((row) => show(row, circumstances));
     return c.json(
       pageOf(people, limit, ({ subject }) => base64url.encode(subject)),
       200,
@@ -163,7 +171,7 @@ peopleRoutes.openapi(
       isBlocked(c.var.db, tenant, subject),
     ]);
     if (summary === null && !blocked) throw notFound("person", subject);
-    return c.json(show({ subject, summary, blocked }, await readMemberships(c, tenant)), 200);
+    return c.json(show({ subject, summary, blocked }, await readCircumstances(c, tenant)), 200);
   },
 );
 

@@ -6,7 +6,7 @@ import { nameSchema } from "../../config/schema.ts";
 import { commitChange } from "../../store/changes.ts";
 import type { Database } from "../../store/database.ts";
 import { absentServers } from "../../store/parts.ts";
-import { readKeys } from "../../store/tenants.ts";
+import { readKeys, refuseIfKeysChanged, requireUnrevoked } from "../../store/tenants.ts";
 import { insertToken, listTokens, readToken, revokeToken, type TokenRecord } from "../../store/tokens.ts";
 import { acknowledge, unchanged, writeQuery, writtenSchema } from "../acknowledge.ts";
 import { callerSchema } from "../caller.ts";
@@ -123,7 +123,7 @@ tokenRoutes.openapi(
     const id = crypto.randomUUID();
     const expiresAt = new Date((Math.ceil(Date.now() / 1000) + expiresInSeconds) * 1000);
     const signed = { ...claims, id, tenant, admin, expiresAt: expiresAt.getTime() };
-    const token = await signToken(c.env.POSTERN_KEYRING, keySet.tokenPrivateKey, signed);
+    const token = await signToken(c.env.POSTERN_KEYRING, keySet.tokenPrivateKey, signed, keySet.keys.id);
     if (token.length > LONGEST_TOKEN) {
       throw new Problem(
         422,
@@ -136,6 +136,7 @@ tokenRoutes.openapi(
       db,
       { tenant, actor, action: "token.create", target: id, publishes: false },
       [
+        requireUnrevoked(db, tenant, keySet.keys),
         insertToken(db, tenant, {
           id,
           claims,
@@ -145,7 +146,7 @@ tokenRoutes.openapi(
           expiresAt,
         }),
       ],
-    );
+    ).catch(refuseIfKeysChanged);
     return c.json({ id, token, expiresAt, ...(await acknowledge(c, tenant, position)), warnings }, 201);
   },
 );

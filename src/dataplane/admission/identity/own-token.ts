@@ -1,7 +1,7 @@
 import type { TenantValue } from "../../../contracts/snapshot.ts";
 import { isTrusted, verifyAccessToken } from "../../../keys/access-token.ts";
 import type { Signer } from "../../../keys/signed.ts";
-import { verifyToken } from "../../../keys/token.ts";
+import { verifyTenantToken } from "../../../keys/token.ts";
 import { InvalidToken, type Verification } from "./identity.ts";
 
 const revokedIds = new WeakMap<TenantValue, Set<string>>();
@@ -12,7 +12,7 @@ export async function verifyOwnToken(
   name: string,
   tenant: TenantValue,
 ): Promise<Verification> {
-  const claims = await verifyToken(token, name, tenant.keys.token, "mcp");
+  const claims = await verifyTenantToken(token, name, tenant.keys, "mcp");
   if (claims === undefined) throw new InvalidToken();
   if (isRevoked(tenant, claims.id)) throw new InvalidToken("The token has been revoked");
 

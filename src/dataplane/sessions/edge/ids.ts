@@ -1,7 +1,7 @@
 import { hashOf } from "../../../platform/hash.ts";
 import { httpRefusal, type Refusal } from "../../../protocol/jsonrpc.ts";
 import type { Access } from "../../admission/authorize.ts";
-import { claimInEpoch, claimOf, isSameSignature, sign } from "../../admission/signing.ts";
+import { claimInEpoch, claimOf, isSigned, sign } from "../../admission/signing.ts";
 
 /*
  * A session id is NONCE.SIGNATURE, signed for one tenant, server and subject. An id that Postern did not
@@ -40,7 +40,7 @@ export async function sessionNameOf(access: Access): Promise<string> {
   const [, nonce, signature] = SESSION_ID.exec(id) ?? [];
   if (!nonce || !signature) throw noSuchSession();
   const claim = sessionClaim(access, nonce);
-  if (!isSameSignature(signature, await sign(access, claim))) throw noSuchSession();
+  if (!(await isSigned(access, claim, signature))) throw noSuchSession();
   return hashOf(claim);
 }
 
