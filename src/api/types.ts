@@ -5,6 +5,7 @@ export type AnySchema =
   | Problem
   | ListedTenant
   | TenantStatus
+  | AuditExportStatus
   | DeletedTenant
   | TenantDocument
   | Upstream
@@ -58,6 +59,17 @@ export type AuditEntry =
       server: string;
       revision: number;
       subject: string;
+      /**
+       * The id of Postern's token or sign-in, or an issuer's `jti`.
+       */
+      tokenId?: string;
+      teams?: string[];
+      /**
+       * The name that the client gives itself, or else its User-Agent.
+       */
+      client?: string;
+      ip?: string;
+      traceId?: string;
       method: string;
       upstream?: string;
       name: string;
@@ -107,6 +119,37 @@ export type AuditEntry =
        * The cause of a failure.
        */
       reason?: string;
+    }
+  | {
+      kind: "refusal";
+      id: string;
+      at: string;
+      endpoint: "mcp" | "api" | "connector";
+      status: 401;
+      /**
+       * Whether the token's signature was good. Only then is the subject known.
+       */
+      verified: boolean;
+      reason: string;
+      /**
+       * Left out if there is no such server.
+       */
+      server?: string;
+      /**
+       * The API's method and route.
+       */
+      route?: string;
+      subject?: string;
+      tokenId?: string;
+      /**
+       * The User-Agent.
+       */
+      client?: string;
+      ip?: string;
+      /**
+       * Set if the entry stands for this many refusals that were left out.
+       */
+      omitted?: number;
     };
 
 export interface Admin {
@@ -179,6 +222,29 @@ export interface TenantStatus {
    * Those of the latest publication.
    */
   warnings: string[];
+  auditExport?: AuditExportStatus;
+}
+/**
+ * How far `export.audit` is behind.
+ */
+export interface AuditExportStatus {
+  /**
+   * How many records the collector has yet to take.
+   */
+  waiting: number;
+  /**
+   * How long the oldest of them has waited.
+   */
+  lagSeconds: number;
+  /**
+   * When the collector last took a batch.
+   */
+  deliveredAt: string | null;
+  /**
+   * Why the last attempt failed, if it did.
+   */
+  error: string | null;
+  retryAt: string | null;
 }
 export interface DeletedTenant {
   /**
@@ -345,6 +411,25 @@ export interface TenantDocument {
        * The share of traces to send, from 0 to 1.
        */
       sample?: number;
+    };
+    /**
+     * A collector that takes the audit log, as a JSON record a line.
+     */
+    audit?: {
+      /**
+       * The URL to post to.
+       */
+      url: string;
+      /**
+       * Sent with every request. Each value is text, or { secret: NAME }.
+       */
+      headers?: {
+        [k: string]:
+          | string
+          | {
+              secret: string;
+            };
+      };
     };
   };
 }

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+
 /* All output goes through here, since much of it quotes upstreams. Results go to stdout, the rest to stderr. */
 
 /** Control characters drive a terminal, and format characters hide or reorder text. */
@@ -25,6 +27,11 @@ function write(stream: NodeJS.WriteStream, lines: string[]): void {
 /** Prints a command's result: the data with --json, else the lines. */
 export function report({ json }: OutputOptions, data: unknown, lines: string[]): void {
   write(process.stdout, json ? JSON.stringify(data, null, 2).split("\n") : lines);
+}
+
+/** Prints one part of a long result, which its writer has made safe to print. It waits for a slow reader. */
+export async function reportPart(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, "drain");
 }
 
 export function note(line: string): void {

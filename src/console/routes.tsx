@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { People } from "./pages/access/people.tsx";
 import { SignInSettings } from "./pages/access/sign-in-settings.tsx";
 import { Approvals } from "./pages/approvals.tsx";
-import { Audit } from "./pages/audit.tsx";
+import { Audit } from "./pages/audit/page.tsx";
 import { DocumentPage } from "./pages/document/page.tsx";
 import { Overview } from "./pages/overview.tsx";
 import { Revisions } from "./pages/revisions.tsx";

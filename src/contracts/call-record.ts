@@ -50,6 +50,13 @@ export interface CallRecord {
   server: string;
   revision: number;
   subject: string;
+  /** The id of Postern's token or sign-in, or an issuer's `jti`. An earlier edge Worker sends none of these five. */
+  tokenId?: string;
+  teams?: string[];
+  /** The name that the client gives itself, or else its `User-Agent`. */
+  client?: string;
+  ip?: string;
+  traceId?: string;
   method: string;
   /** Empty if the outcome is `unknown`. */
   upstream: string;

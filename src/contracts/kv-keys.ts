@@ -1,6 +1,9 @@
 import { hashOf } from "../platform/hash.ts";
 import type { Hash, Principal } from "./snapshot.ts";
 
+/** The shortest time for which KV lets a location cache a key. */
+export const HEAD_CACHE_SECONDS = 30;
+
 /** Leaves room in KV's 512 bytes for the tenant, the server and the revision. */
 const LONGEST_SEGMENT = 256;
 

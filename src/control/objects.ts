@@ -1,3 +1,4 @@
+import type { RefusalKeeper } from "../contracts/refusal-record.ts";
 import type { CallReports } from "../contracts/scheduler.ts";
 import type { Head } from "../contracts/snapshot.ts";
 import type { Namespace } from "../platform/objects.ts";
@@ -48,7 +49,26 @@ export interface SchedulerObject extends CallReports, SchedulerLink {
   reportConnector(tenant: string, connector: string): Promise<void>;
 }
 
+/** How a tenant's audit export is doing. Times are in milliseconds since the epoch. */
+export interface ExportProgress {
+  /** The refusals that neither the collector nor Postgres has yet, and the time of the oldest. */
+  unsent: { count: number; since?: number };
+  deliveredAt?: number;
+  /** Why the last attempt failed, if it did. */
+  error?: string;
+  retryAt?: number;
+}
+
+export interface AuditRelayObject extends RefusalKeeper {
+  storeRefusals(tenant: string): Promise<void>;
+  wakeExport(tenant: string): Promise<void>;
+  reloadExport(tenant: string, hasExport: boolean): Promise<void>;
+  exportProgress(): ExportProgress | Promise<ExportProgress>;
+  erase(): Promise<void>;
+}
+
 export interface ObjectBindings {
+  AUDIT_RELAYS: Namespace<AuditRelayObject>;
   SCHEDULER: Namespace<SchedulerObject>;
   PUBLISHER: Namespace<PublisherObject>;
   HUBS: Namespace<HubObject>;

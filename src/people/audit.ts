@@ -1,8 +1,8 @@
 import type { SignInRecord } from "../contracts/sign-in-record.ts";
+import { addressIn } from "../platform/address.ts";
 import { logFailure, messageOf } from "../platform/log.ts";
 import type { Attempt, PeopleContext } from "./context.ts";
 import type { Failure } from "./errors.ts";
-import { addressOf } from "./rate-limit.ts";
 
 /** Anyone can fail to sign in, so only this many failures are stored for each person, and for all strangers together. */
 const FAILURES_PER_MINUTE = 60;
@@ -24,7 +24,7 @@ export function auditAttempt(c: PeopleContext, failure?: Failure): string | unde
     tenant: tenant.name,
     ...attempt,
     outcome: failure ? "failed" : "ok",
-    ip: addressOf(c),
+    ip: addressIn(c.req.raw.headers),
     reason: (failure?.details.reason ?? failure?.message)?.slice(0, LONGEST_REASON),
   };
   c.executionCtx.waitUntil(enqueue(c, record));

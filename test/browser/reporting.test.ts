@@ -1,4 +1,7 @@
+import { readFile } from "node:fs/promises";
+import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
+import { startAuditCollector } from "../support/audit.ts";
 import { createTenant } from "../support/harness.ts";
 import { rpcError, startScriptedCatalog, tool } from "../support/scripted-catalog.ts";
 import { openConsole } from "./browser.ts";
@@ -116,6 +119,30 @@ test("the audit log is filtered by admin, tool and time", async () => {
   await expect.poll(() => rowsOf(page)).toEqual([expect.stringContaining("calc/diff")]);
   await field("Until").fill("2002-01-01T00:00");
   await sees("Nothing matches");
+});
+
+test("the audit log shows its export's lag and refusals, and saves what the filters match", async () => {
+  const collector = await startAuditCollector();
+  collector.answer = () => 503;
+  const tenant = await createTenant({ export: { audit: { url: collector.url } } });
+  await tenant.api("GET", "/config", undefined, { token: "guess", headers: { "User-Agent": "=cmd()" } });
+  await expect
+    .poll(async () => (await tenant.must("GET", "")).auditExport)
+    .toMatchObject({ waiting: 2, error: expect.any(String) });
+
+  const { page, field, look, press, sees } = await openConsole(`${tenant.name}/audit`);
+  await sees(/2 records waiting.*HTTP 503/);
+  await field("Show").selectOption("Refusals");
+  await sees("This is not an admin token");
+  await look("audit-refusals");
+  async function saved(button) {
+    const [download] = await Promise.all([page.waitForEvent("download"), press(button)]);
+    return await readFile(await download.path(), "utf8");
+  }
+  expect(parse(await saved("Download CSV"), { bom: true, columns: true })).toMatchObject([
+    { kind: "refusal", status: "401", client: "'=cmd()" },
+  ]);
+  expect(JSON.parse(await saved("Download JSON lines"))).toMatchObject({ status: 401, client: "=cmd()" });
 });
 
 test("a secret cannot be named .., and no request goes astray for it", async () => {

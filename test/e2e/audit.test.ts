@@ -1,9 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, describe, expect, inject, test } from "vitest";
-import { createTenant, openConfig, startPrivateStack } from "../support/harness.ts";
+import { auditEntries, enqueue, recordOf } from "../support/audit.ts";
+import { callerAt, createTenant, ERAS, openConfig, startPrivateStack } from "../support/harness.ts";
 import { EMAIL, startPolicyUpstream } from "../support/policy-upstream.ts";
+import { openSession } from "../support/sessions.ts";
 
 const shared = {};
 beforeAll(async () => {
@@ -16,24 +17,10 @@ async function audited(policies = [{ use: "audit", arguments: true }]) {
   return { calc, tenant, alice: await tenant.caller("main") };
 }
 
-const entries = async (tenant, query = {}) =>
-  (await tenant.must("GET", `/audit?${new URLSearchParams(query)}`)).items;
-
 /** Waits for this many calls to be stored, and gives them newest first. */
 async function storedCalls(tenant, count) {
-  await expect.poll(() => entries(tenant, { kind: "call" })).toHaveLength(count);
-  return await entries(tenant, { kind: "call" });
-}
-
-function recordOf(tenant, changes = {}) {
-  const place = { tenant: tenant.name, server: "main", revision: 1, upstream: "calc", name: "sum" };
-  const call = { requestId: "r", at: Date.now(), durationMs: 1, subject: "alice", method: "tools/call" };
-  return { id: randomUUID(), ...place, ...call, outcome: "ok", policies: [], truncated: false, ...changes };
-}
-
-async function enqueue(records) {
-  const queue = await shared.stack.miniflare.getQueueProducer("AUDIT_QUEUE");
-  await queue.sendBatch(records.map((body) => ({ body, contentType: "json" })));
+  await expect.poll(() => auditEntries(tenant, { kind: "call" })).toHaveLength(count);
+  return await auditEntries(tenant, { kind: "call" });
 }
 
 test("locally a record does not wait in memory for its batch to fill, where a kill would lose it", async () => {
@@ -85,6 +72,37 @@ describe("an audited call", () => {
     expect(lines.map((line) => JSON.parse(line).event)).toEqual(["call.failed"]);
   });
 
+  test.each(["stateless", "stateful"])(
+    "of a %s server says who made it, from where and in which trace",
+    async (mode) => {
+      const calc = await startPolicyUpstream("2025-11-25");
+      const tenant = await createTenant(
+        openConfig({ calc }, { mode, policies: [{ use: "audit" }] }),
+        shared.stack,
+      );
+      const teams = ["eng", 'a,"b"\0'];
+      const { id, token } = await tenant.must("POST", "/tokens", { subject: "alice", teams });
+      const alice = callerAt(tenant.endpoint("main"), token);
+      const session = mode === "stateful" ? (await openSession(alice)).id : null;
+      const traces = ["a".repeat(32), "b".repeat(32)];
+      const [inMeta, inHeader] = traces.map((trace) => `00-${trace}-${"1".repeat(16)}-01`);
+      const headers = { "CF-Connecting-IP": "192.0.2.7", "User-Agent": "curl/8", traceparent: inHeader };
+      await alice.send("tools/call", { name: "lookup", _meta: { traceparent: inMeta } }, { headers });
+      await alice.call("lookup", {}, { era: ERAS[1], headers: { ...headers, "Mcp-Session-Id": session } });
+
+      await storedCalls(tenant, 2);
+      const who = { tokenId: id, teams, ip: "192.0.2.7" };
+      expect(await auditEntries(tenant, { traceId: traces[0] })).toMatchObject([{ ...who, client: "test" }]);
+      expect(await auditEntries(tenant, { traceId: traces[1] })).toMatchObject([
+        { ...who, client: session ? "test" : "curl/8" },
+      ]);
+      for (const [filter, value] of Object.entries({ tokenId: id, team: teams[1], ip: who.ip })) {
+        expect(await auditEntries(tenant, { [filter]: value })).toHaveLength(2);
+        expect(await auditEntries(tenant, { [filter]: "other" })).toEqual([]);
+      }
+    },
+  );
+
   test("is recorded even if its caller hangs up", async () => {
     const { tenant, alice } = await audited();
     const leaving = new AbortController();
@@ -118,20 +136,26 @@ describe("an audited call", () => {
 test("a record delivered twice is one row, and a bad one holds back no other", async () => {
   const { tenant } = await audited();
   const record = recordOf(tenant);
-  await enqueue([record, record, recordOf(tenant, { durationMs: -1 }), recordOf({ name: "deleted" })]);
+  await enqueue(shared.stack, [
+    record,
+    record,
+    recordOf(tenant, { durationMs: -1 }),
+    recordOf({ name: "deleted" }),
+  ]);
   await storedCalls(tenant, 1);
-  await enqueue([record, recordOf(tenant, { name: "last" })]);
+  await enqueue(shared.stack, [record, recordOf(tenant, { name: "last" })]);
   expect((await storedCalls(tenant, 2)).map(({ name }) => name).sort()).toEqual(["last", "sum"]);
 });
 
 test("the cron deletes calls past the retention period", async () => {
   const { tenant } = await audited();
   await enqueue(
+    shared.stack,
     [6, 8].map((days) => recordOf(tenant, { name: `${days}`, at: Date.now() - days * 86_400_000 })),
   );
   await storedCalls(tenant, 2);
   await shared.stack.tickAnHourLater();
-  expect(await entries(tenant, { kind: "call" })).toMatchObject([{ name: "6" }]);
+  expect(await auditEntries(tenant, { kind: "call" })).toMatchObject([{ name: "6" }]);
 });
 
 test("GET /audit filters and pages one tenant's changes and calls", async () => {
@@ -139,10 +163,13 @@ test("GET /audit filters and pages one tenant's changes and calls", async () => 
   const other = (await audited()).tenant;
   const at = Date.now() - 3_600_000;
   const subjects = ["a\0b", "bob", "bob", "bob"];
-  await enqueue([recordOf(other), ...subjects.map((subject) => recordOf(tenant, { subject, at }))]);
+  await enqueue(shared.stack, [
+    recordOf(other),
+    ...subjects.map((subject) => recordOf(tenant, { subject, at })),
+  ]);
   await storedCalls(tenant, 4);
 
-  const all = await entries(tenant);
+  const all = await auditEntries(tenant);
   expect(all.map(({ kind }) => kind)).toEqual(["change", "change", "call", "call", "call", "call"]);
   const paged = [];
   for (let cursor = ""; cursor !== undefined; ) {
@@ -152,17 +179,17 @@ test("GET /audit filters and pages one tenant's changes and calls", async () => 
   }
   expect(paged).toEqual(all);
 
-  expect(await entries(tenant, { actor: "operator" })).toEqual(all.slice(0, 2));
-  expect(await entries(tenant, { subject: "a\0b" })).toMatchObject([{ subject: "a\0b" }]);
-  expect(await entries(tenant, { until: new Date(at + 1).toISOString() })).toEqual(all.slice(2));
-  expect(await entries(tenant, { since: "2020-01-01" })).toEqual(all);
-  expect(await entries(tenant, { outcome: "denied" })).toEqual([]);
+  expect(await auditEntries(tenant, { actor: "operator" })).toEqual(all.slice(0, 2));
+  expect(await auditEntries(tenant, { subject: "a\0b" })).toMatchObject([{ subject: "a\0b" }]);
+  expect(await auditEntries(tenant, { until: new Date(at + 1).toISOString() })).toEqual(all.slice(2));
+  expect(await auditEntries(tenant, { since: "2020-01-01" })).toEqual(all);
+  expect(await auditEntries(tenant, { outcome: "denied" })).toEqual([]);
 });
 
 test("GET /usage gives counts, errors and percentiles by server, tool, subject and time", async () => {
   const { tenant } = await audited();
   const start = Math.floor(Date.now() / 60_000 - 10) * 60_000;
-  await enqueue([
+  await enqueue(shared.stack, [
     ...[10, 20, 30].map((durationMs) => recordOf(tenant, { at: start, durationMs })),
     recordOf(tenant, { at: start, durationMs: 400, outcome: "failed" }),
     recordOf(tenant, { at: start + 120_000, subject: "bob", name: "echo", outcome: "denied" }),

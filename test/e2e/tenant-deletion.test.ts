@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { startOAuthTenant } from "../support/accounts.ts";
 import { adminShell } from "../support/admin.ts";
+import { startAuditCollector } from "../support/audit.ts";
 import { startConnector, writeClientConfig } from "../support/connector.ts";
 import { createTenant, openConfig, startUpstream, textResult } from "../support/harness.ts";
 import { OLDER, openSession } from "../support/sessions.ts";
@@ -21,7 +22,11 @@ test("a deletion leaves a tombstone and a revision number, and closes all that w
   await tenant.must("PUT", "/secrets/key", { value: "s3cret" });
   config.upstreams.live = { url: live.url, watch: true, auth: { type: "bearer", secret: "key" } };
   config.servers.kept = { ...config.servers.main, mode: "stateful", expose: { live: "all" }, policies: [] };
+  const collector = await startAuditCollector();
+  collector.answer = () => 503;
+  config.export = { audit: { url: collector.url } };
   await tenant.configure(config);
+  await callerAt(tenant.endpoint("main"), "guess").send("tools/list");
 
   const alice = await person("alice");
   await alice.connectAccount();

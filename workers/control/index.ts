@@ -8,6 +8,7 @@ import { consumePolls } from "../../src/control/reconcile/index.ts";
 import type { Claim } from "../../src/control/store/polls.ts";
 
 export { UpstreamAccounts } from "../../src/control/accounts/upstream-accounts.ts";
+export { AuditRelay } from "../../src/control/audit/relay.ts";
 export { Connector } from "../../src/control/connectors/connector.ts";
 export { Hub } from "../../src/control/notify/hub.ts";
 export { HeldCalls } from "../../src/control/people/approvals.ts";

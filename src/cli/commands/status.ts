@@ -1,3 +1,4 @@
+import { describeLag } from "../../api/audit-text.ts";
 import type { ShownServer, ShownUpstream, TenantStatus } from "../../api/types.ts";
 import { EXIT } from "../failure.ts";
 import { offerLinks } from "../gateway/accounts.ts";
@@ -9,7 +10,7 @@ import { report, table, warn } from "../terminal.ts";
 
 export const statusCommand = gatewayCommand("status")
   .description(
-    "Show the tenant's revision, its upstreams' health, its connectors and its servers' endpoints.",
+    "Show the tenant's revision, its audit export's lag, its upstreams' health, its connectors and its servers' endpoints.",
   )
   .option("--check", `exit with ${EXIT.checkFailed} unless every upstream is up and served`)
   .action(async (options: GatewayOptions & { check?: boolean }) => {
@@ -31,6 +32,7 @@ export const statusCommand = gatewayCommand("status")
     warn(tenant.warnings);
     report(options, { ...tenant, upstreams, servers, connectors }, [
       `Tenant ${name}: version ${tenant.version}, revision ${tenant.revision}${waiting}`,
+      ...(tenant.auditExport ? [`Audit export: ${describeLag(tenant.auditExport)}`] : []),
       ...sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])),
       ...(await offerLinks(api, upstreams, options)),
     ]);

@@ -1,6 +1,7 @@
 import type { Problem } from "../../api/types.ts";
 import type { Fault } from "../../control/config/faults.ts";
 import { messageOf } from "../../platform/log.ts";
+import { parseJson } from "../../protocol/json.ts";
 import { EXIT, Failure } from "../failure.ts";
 import { note } from "../terminal.ts";
 
@@ -11,6 +12,8 @@ export interface Request {
   ifMatch?: number;
   /** Refuses to replace what exists. */
   createOnly?: boolean;
+  /** Keeps every digit of the answer's numbers, for JSON that is to be written out again. */
+  exact?: boolean;
 }
 
 export const WAIT = { wait: true };
@@ -83,7 +86,8 @@ export class Api {
     const created = headers.get("Postern-Created-Tenant");
     if (created) note(`Created the tenant ${created}. If that was a slip: postern tenant delete ${created}`);
     const type = headers.get("Content-Type") ?? "";
-    if (ok && type.startsWith("application/json")) return { answer: JSON.parse(text), headers };
+    if (ok && type.startsWith("application/json"))
+      return { answer: request.exact ? parseJson(text) : JSON.parse(text), headers };
     if (type.startsWith("application/problem+json")) throw new Refusal(status, JSON.parse(text));
 
     const cause = status >= 500 ? "It may be starting or down." : "Is that the gateway's own origin?";

@@ -75,15 +75,25 @@ export function get<Body>(path: string): Promise<Body> {
   return send("GET", path);
 }
 
+/** The items of a list, a page at a time. */
+export async function* pagesOf<Item>(
+  path: string,
+  filters: Record<string, string> = {},
+): AsyncGenerator<Item[]> {
+  const query = new URLSearchParams(filters);
+  for (;;) {
+    const { items, nextCursor } = await get<Page<Item>>(query.size > 0 ? `${path}?${query}` : path);
+    yield items;
+    if (nextCursor === undefined) return;
+    query.set("cursor", nextCursor);
+  }
+}
+
 /** Every page of a list. */
 export async function getAll<Item>(path: string): Promise<Item[]> {
-  let page = await get<Page<Item>>(path);
-  const items = page.items;
-  while (page.nextCursor !== undefined) {
-    page = await get<Page<Item>>(`${path}?cursor=${encodeURIComponent(page.nextCursor)}`);
-    items.push(...page.items);
-  }
-  return items;
+  const all: Item[] = [];
+  for await (const items of pagesOf<Item>(path)) all.push(...items);
+  return all;
 }
 
 export function faultsOf(error: Error | undefined): Fault[] {

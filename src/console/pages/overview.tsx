@@ -10,6 +10,7 @@ import { Link } from "../ui/link.tsx";
 import { Notice, Warnings } from "../ui/notice.tsx";
 import { Card, Page, Stats } from "../ui/page.tsx";
 import { usePaging } from "../ui/paged.tsx";
+import { ExportLag } from "./audit/export-lag.tsx";
 import { FirstSteps } from "./first-steps.tsx";
 import { ServerTable } from "./servers/list.tsx";
 import { UpstreamTable } from "./upstreams/list.tsx";
@@ -59,7 +60,11 @@ export function Overview(): VNode {
 }
 
 function Attention(): VNode {
-  const { upstreams, href } = useTenant();
+  const {
+    upstreams,
+    href,
+    status: { auditExport },
+  } = useTenant();
   const failing = upstreams
     .filter(({ status }) => status.error !== null)
     .map(({ name, status }) => (
@@ -81,6 +86,9 @@ function Attention(): VNode {
   const [notices, pager] = usePaging([...failing, ...drifted], 10);
   return (
     <>
+      {auditExport?.error && (
+        <ExportLag status={auditExport} action={<Link href={href("audit")}>Inspect</Link>} />
+      )}
       {notices}
       {pager}
     </>

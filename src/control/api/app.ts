@@ -1,6 +1,7 @@
 import { bodyLimit } from "hono/body-limit";
 import { discardBody } from "../../platform/discard-body.ts";
 import { LIMITS } from "../../platform/limits.ts";
+import { auditRequests } from "../audit/middleware.ts";
 import { auditRoutes } from "../audit/routes.ts";
 import { authenticate, withinTenant } from "./authorize.ts";
 import { answerError, Problem } from "./problem.ts";
@@ -79,6 +80,7 @@ app.use(
     await next();
     if (!c.req.raw.bodyUsed) await discardBody(c.req.raw);
   },
+  auditRequests,
   authenticate,
   bodyLimit({ maxSize: LIMITS.documentBytes, onError: refuseLargeBody }),
 );

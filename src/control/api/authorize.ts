@@ -5,7 +5,7 @@ import { accessByDocument } from "../people/admins.ts";
 import { connect, type Database } from "../store/database.ts";
 import { readStanding } from "../store/logins.ts";
 import { isDeleting } from "../store/tenants.ts";
-import { issuedToken } from "../store/tokens.ts";
+import { signedToken } from "../store/tokens.ts";
 import { notFound, Problem } from "./problem.ts";
 import type { Admin, ApiContext, ApiEnv } from "./router.ts";
 
@@ -22,13 +22,13 @@ const DOCUMENT_EDIT =
 /** Lets in the operator and tenants' admin tokens, and holds read-only tokens to reading. */
 export const authenticate = createMiddleware<ApiEnv>(async (c, next) => {
   if (isLogin(c)) return next();
-  const token = /^Bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
+  const token = bearerOf(c);
   if (token === undefined) throw new Problem(401, "Send an admin token as Authorization: Bearer TOKEN.");
 
   const db = connect(c.env);
   const operatorToken = c.env.POSTERN_ADMIN_TOKEN?.trim();
   const isOperator = operatorToken && (await timingSafeEqual(operatorToken, token));
-  const admin = isOperator ? OPERATOR : await tenantAdmin(db, token);
+  const admin = isOperator ? OPERATOR : await tenantAdmin(c, db, token);
   if (!admin) throw new Problem(401, "This is not an admin token, or it has expired or been revoked.");
   if (admin.access === "read" && !onlyReads(c) && !LOGIN.test(c.req.path))
     throw new Problem(403, "This admin token is read-only.");
@@ -38,15 +38,21 @@ export const authenticate = createMiddleware<ApiEnv>(async (c, next) => {
   await next();
 });
 
-function isLogin({ req }: ApiContext): boolean {
+export function bearerOf({ req }: ApiContext): string | undefined {
+  return /^Bearer +(.+)$/i.exec(req.header("Authorization") ?? "")?.[1];
+}
+
+export function isLogin({ req }: ApiContext): boolean {
   return req.method === "POST" && LOGIN.test(req.path);
 }
 
 /** Asks Postgres on every request, so a block or a change to `admins` holds at once. */
-async function tenantAdmin(db: Database, token: string): Promise<Admin | undefined> {
-  const record = await issuedToken(db, token, "admin");
+async function tenantAdmin(c: ApiContext, db: Database, token: string): Promise<Admin | undefined> {
+  const record = await signedToken(db, token, "admin");
   if (!record?.admin) return undefined;
   const { tenant, expiresAt } = record;
+  c.set("tokenHolder", { tenant, subject: record.claims.subject, tokenId: record.id });
+  if (record.revokedAt) return undefined;
   const { blocked, login } = await readStanding(db, tenant, record);
   const allowed = login ? accessByDocument(login.settings, record.claims, login.issuer) : record.admin;
   if (blocked || allowed === undefined) return undefined;

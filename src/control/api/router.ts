@@ -21,7 +21,12 @@ export interface Admin {
 
 export interface ApiEnv {
   Bindings: Env;
-  Variables: { db: Database; admin: Admin };
+  Variables: {
+    db: Database;
+    admin: Admin;
+    /** Whose token the request has, once its signature is found good, even if it is then refused. */
+    tokenHolder?: { tenant: string; subject: string; tokenId: string };
+  };
 }
 
 export type ApiContext = Context<ApiEnv>;

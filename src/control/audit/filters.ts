@@ -12,7 +12,7 @@ const instant = z
   .refine((text) => Date.parse(text) >= 0, "Use a time in 1970 or later");
 
 /** For a column that cannot hold NUL. */
-export const plainText = z.string().refine((text) => !text.includes("\0"), "Must not contain NUL");
+const plainText = z.string().refine((text) => !text.includes("\0"), "Must not contain NUL");
 
 export const periodSchema = z.object({
   since: instant.optional().describe("From this time on."),
@@ -27,35 +27,60 @@ export const callFilterSchema = z.object({
   name: z.string().optional().describe("The upstream's own name or URI."),
   outcome: z.enum(OUTCOMES).optional(),
   requestId: plainText.optional(),
+  tokenId: plainText.optional(),
+  team: z.string().optional().describe("One of the caller's teams."),
+  client: z.string().optional(),
+  ip: z.string().optional(),
+  traceId: plainText.optional(),
+});
+
+export const filterSchema = z.object({
+  actor: plainText.optional(),
+  action: plainText.optional(),
+  ...callFilterSchema.shape,
+  status: z.enum(["401", "403"]).optional().describe("Of a refusal."),
 });
 
 export type Period = z.output<typeof periodSchema>;
-export type CallFilter = z.output<typeof callFilterSchema>;
+export type Filter = z.output<typeof filterSchema>;
 
-/** `column = value` for each value that is given. The column names are the code's own. */
-export function allEqual(db: Database, columns: Record<string, string | undefined>): Statement {
-  let condition = db`true`;
-  for (const [column, value] of Object.entries(columns)) {
-    if (value !== undefined) condition = db`${condition} and ${db.unsafe(column)} = ${value}`;
-  }
-  return condition;
+type Condition = (db: Database, value: string) => Statement;
+
+/** Where one kind of entry is stored, and how it is read. Its SQL text is the code's own. */
+export interface EntrySource {
+  table: string;
+  /** The entry's fields, but for `kind`, `id` and `at`. */
+  columns: string;
+  /** Which of the table's rows are entries, if not all are. */
+  only?: string;
+  filters: Partial<Record<keyof Filter, Condition>>;
 }
 
-export function within(db: Database, { since, until }: Period): Statement {
+export function equals(column: string): Condition {
+  return (db, value) => db`${db.unsafe(column)} = ${value}`;
+}
+
+/** For a column that holds a user's text as JSON text. */
+export function equalsJson(column: string): Condition {
+  return (db, value) => equals(column)(db, JSON.stringify(value));
+}
+
+/** A source's rows, for after `from`. A filter on a field that it does not have matches none. */
+export function matching(
+  db: Database,
+  { table, only = "true", filters }: EntrySource,
+  tenant: string,
+  query: Filter & Period,
+): Statement {
+  let rows = db`${db.unsafe(table)} where ${db.unsafe(only)} and tenant = ${tenant} and ${within(db, query)}`;
+  for (const name of filterSchema.keyof().options) {
+    const value = query[name];
+    if (value !== undefined) rows = db`${rows} and ${filters[name]?.(db, value) ?? db`false`}`;
+  }
+  return rows;
+}
+
+function within(db: Database, { since, until }: Period): Statement {
   const utc = (time?: string): string | undefined => time && new Date(time).toISOString();
   return db`at >= ${utc(since) ?? "-infinity"} and at < ${utc(until) ?? "infinity"}`;
-}
-
-export function callsMatching(db: Database, tenant: string, filter: CallFilter & Period): Statement {
-  const equal = allEqual(db, {
-    tenant,
-    server: filter.server,
-    subject_json: JSON.stringify(filter.subject),
-    method: filter.method,
-    upstream: filter.upstream,
-    name_json: JSON.stringify(filter.name),
-    outcome: filter.outcome,
-    request_id: filter.requestId,
-  });
-  return db`${equal} and ${within(db, filter)}`;
 }

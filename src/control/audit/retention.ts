@@ -16,13 +16,13 @@ function retentionDays(setting: string | number = DEFAULT_AUDIT_DAYS): number {
 }
 
 /**
- * Deletes audited calls and sign-ins past the retention period, and tells whether that was all of them. Admins'
- * changes stay, since revisions refer to them.
+ * Deletes the records past the retention period that no collector is waiting for, and tells whether that was all of
+ * them. Admins' changes stay, since revisions refer to them.
  */
 export async function pruneAudit(db: Database, env: Pick<Env, "POSTERN_AUDIT_DAYS">): Promise<boolean> {
   const days = retentionDays(env.POSTERN_AUDIT_DAYS);
   let isComplete = true;
-  for (const table of ["audited_calls", "audited_sign_ins"])
+  for (const table of ["audited_calls", "audited_sign_ins", "audited_refusals"])
     if (!(await prune(db, table, days))) isComplete = false;
   return isComplete;
 }
@@ -32,7 +32,8 @@ async function prune(db: Database, table: string, days: number): Promise<boolean
     const [deleted] = await db`
       with deleted as (
         delete from ${db.unsafe(table)} where id in (
-          select id from ${db.unsafe(table)} where at < now() - make_interval(days => ${days})
+          select id from ${db.unsafe(table)} as records where at < now() - make_interval(days => ${days})
+            and not exists (select from audit_outbox where id = records.id)
           limit ${ROWS_PER_DELETE} for update skip locked
         ) returning 1
       ) select count(*)::integer as count from deleted`;

@@ -7,7 +7,7 @@ import { usage, usageQuerySchema, usageSchema } from "./usage.ts";
 const getAudit = createRoute({
   method: "get",
   path: "/tenants/{tenant}/audit",
-  summary: "List admins' changes and audited calls, newest first",
+  summary: "List admins' changes, audited calls, sign-ins or refusals, newest first",
   tags: ["Audit"],
   request: { params: tenantParams, query: auditQuerySchema },
   responses: { 200: json("A page of entries", pageSchema(entrySchema)), ...refusals },
@@ -25,7 +25,10 @@ const getUsage = createRoute({
 export const auditRoutes = newRouter()
   .openapi(getAudit, async (c) => {
     const { tenant } = c.req.valid("param");
-    return c.json(await auditEntries(c.var.db, tenant, c.req.valid("query")), 200);
+    const query = c.req.valid("query");
+    if (query.kind === "refusal" && !query.cursor)
+      await c.env.AUDIT_RELAYS.getByName(tenant).storeRefusals(tenant);
+    return c.json(await auditEntries(c.var.db, tenant, query), 200);
   })
   .openapi(getUsage, async (c) => {
     const { tenant } = c.req.valid("param");

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { invalid } from "../api/problem.ts";
 import { fault } from "../config/faults.ts";
 import { type Database, readTogether, type Statement } from "../store/database.ts";
-import { callFilterSchema, callsMatching, periodSchema } from "./filters.ts";
+import { callFilterSchema, matching, periodSchema } from "./filters.ts";
+import { calls } from "./kinds/calls.ts";
 
 const COVERAGE = "Only calls that an audit policy recorded are counted, within the retention period.";
 const INTERVAL_MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 } as const;
@@ -90,8 +91,7 @@ function timelineOf(query: UsageQuery, now: number): Timeline {
 
 export async function usage(db: Database, tenant: string, query: UsageQuery, now: number): Promise<Usage> {
   const { starts, ...period } = timelineOf(query, now);
-  const matching = callsMatching(db, tenant, { ...query, ...period });
-  const figures = db`${db.unsafe(FIGURES)} from audited_calls where ${matching}`;
+  const figures = db`${db.unsafe(FIGURES)} from ${matching(db, calls, tenant, { ...query, ...period })}`;
   const busiest = (group: Statement): Statement =>
     db`group by ${group} order by calls desc, ${group} limit ${query.top}`;
 

@@ -21,6 +21,9 @@ const tracesSchema = destinationSchema
 export const exportSchema = z
   .strictObject({
     traces: tracesSchema.optional(),
+    audit: destinationSchema
+      .describe("A collector that takes the audit log, as a JSON record a line.")
+      .optional(),
   })
   .describe("Where to send what the gateway sees.");
 

@@ -16,6 +16,7 @@ import { Values } from "../publish/values.ts";
 import type { Database } from "../store/database.ts";
 import {
   connectorIndex,
+  deleteAuditExport,
   deleteHistory,
   type ObjectIndex,
   peopleIndex,
@@ -113,6 +114,11 @@ export const STEPS: Record<string, Step> = {
   },
 
   history: ({ db, tenant }) => deleteHistory(db, tenant),
+
+  async audit({ env, db, tenant }) {
+    await deleteAuditExport(db, tenant);
+    await env.AUDIT_RELAYS.getByName(tenant).erase();
+  },
 };
 
 async function eraseSome(index: ObjectIndex, erase: (name: string) => Promise<void>): Promise<boolean> {

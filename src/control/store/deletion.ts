@@ -4,7 +4,15 @@ import type { Database, Statement } from "./database.ts";
 /* The rows of a tenant that is being deleted. No statement touches a later tenant of the same name. */
 
 /** The tables that grow without a limit. The others go with the tenant's row, in one statement. */
-const HISTORY = ["audited_calls", "audited_sign_ins", "changes", "revisions", "documents"];
+const HISTORY = [
+  "audited_calls",
+  "audited_sign_ins",
+  "audited_refusals",
+  "audit_outbox",
+  "changes",
+  "revisions",
+  "documents",
+];
 const ROWS_AT_A_TIME = 10_000;
 
 function owned(db: Database, tenant: string): Statement {
@@ -65,6 +73,11 @@ export async function deleteHistory(db: Database, tenant: string): Promise<boole
     ),
   );
   return results.every(([row]) => row?.count < ROWS_AT_A_TIME);
+}
+
+/** From here on nothing is exported, even if the tenant's `AuditRelay` is woken. */
+export async function deleteAuditExport(db: Database, tenant: string): Promise<void> {
+  await db`delete from audit_exports where ${owned(db, tenant)}`;
 }
 
 /** Deletes all that is left, and so frees the name. */

@@ -92,9 +92,19 @@ export function replaceDocument(db: Database, replacement: Replacement): Stateme
     db`update tenants set version = ${version}, settings = ${JSON.stringify(settings)} where name = ${tenant}`,
     db`delete from secret_uses where tenant = ${tenant}`,
     db`insert into secret_uses (tenant, secret) select ${tenant}::text, unnest(${secrets}::text[])`,
+    replaceAuditExport(db, replacement),
     ...replaceUpstreams(db, replacement),
     ...replaceServers(db, replacement),
   ];
+}
+
+/** The records that wait for a collector go to its successor, and are dropped from the outbox if there is none. */
+function replaceAuditExport(db: Database, { tenant, config }: Replacement): Statement {
+  const settings = config.export?.audit;
+  if (!settings) return db`delete from audit_exports where tenant = ${tenant}`;
+  return db`
+    insert into audit_exports (tenant, settings) values (${tenant}, ${JSON.stringify(settings)})
+    on conflict (tenant) do update set settings = excluded.settings`;
 }
 
 function replaceUpstreams(

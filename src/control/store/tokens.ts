@@ -44,12 +44,22 @@ export async function issuedToken(
   token: string,
   use: TokenUse,
 ): Promise<(TokenRecord & { tenant: string }) | undefined> {
+  const record = await signedToken(db, token, use);
+  return record?.revokedAt ? undefined : record;
+}
+
+/** The record of an unexpired token that its tenant signed for this use, revoked or not. */
+export async function signedToken(
+  db: Database,
+  token: string,
+  use: TokenUse,
+): Promise<(TokenRecord & { tenant: string }) | undefined> {
   const tenant = nameSchema.safeParse(claimedTenant(token)).data;
   if (tenant === undefined) return undefined;
   const keySet = await readKeys(db, tenant);
   const claims = keySet && (await verifyTenantToken(token, tenant, keySet.keys, use));
   const record = claims && (await readToken(db, tenant, claims.id));
-  return record && !record.revokedAt ? { ...record, tenant } : undefined;
+  return record && { ...record, tenant };
 }
 
 /** Newest first, starting after the token `afterId`. */

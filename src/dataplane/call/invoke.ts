@@ -33,7 +33,7 @@ const NOT_READ_ONLY = { message: "The tool is not marked read-only. Use call_too
 export async function invoke(access: Access, call: Call, channel: Channel, restarts = 0): Promise<Outcome> {
   const resolution = resolve(access.view, call);
   if ("unknown" in resolution) {
-    const unknown = targetedCall(access, call.method, "", resolution.asked);
+    const unknown = targetedCall(access, call.method, "", resolution.asked, call);
     reportCall(unknown, { outcome: "unknown" }, await policiesFor(unknown, call.params));
     call.span?.set({ "postern.outcome": "unknown" });
     throw resolution.unknown;
@@ -44,7 +44,7 @@ export async function invoke(access: Access, call: Call, channel: Channel, resta
   const tool =
     object?.kind === "tool" ? (cachedTool(object) ?? (await toolOf(access.view, object))) : undefined;
   const params = tool ? prepared(target, tool, resolution.params) : resolution.params;
-  const targeted = targetedCall(access, call.method, target.upstream.name, target.original);
+  const targeted = targetedCall(access, call.method, target.upstream.name, target.original, call);
   const hasPolicies = targeted.server.policies.length > 0;
   const policies = hasPolicies ? await policiesFor(targeted, params, tool?.annotations) : undefined;
   // Leaving must not be a way to make a call that is never audited.

@@ -32,7 +32,9 @@ routes.all(MCP_PATH, (c) => {
   return serveMcp(c.req.raw, c.env, c.executionCtx, endpoint, serveAtEdge);
 });
 
-routes.get("/t/:tenant/connector", (c) => acceptConnector(c.req.raw, c.env, c.req.param("tenant")));
+routes.get("/t/:tenant/connector", (c) =>
+  acceptConnector(c.req.raw, c.env, c.executionCtx, c.req.param("tenant")),
+);
 
 routes.route("/", wellKnownRoutes<Env>(currentRevision, latestRevision));
 

@@ -1,6 +1,7 @@
 import { discardBody } from "../../platform/discard-body.ts";
 import { type Arrival, authorize, requireOrigin } from "../admission/authorize.ts";
 import type { Endpoint } from "../admission/identity/index.ts";
+import { auditRefusal } from "../call/records/refusals.ts";
 import { type Env, isLocal } from "../env.ts";
 import { refusalFor } from "../failures.ts";
 import { currentRevision } from "../snapshots/index.ts";
@@ -44,8 +45,10 @@ async function serve(http: Request, arrival: Arrival, reply: Reply, route: Route
     reply.headers["postern-revision"] = String(access.revision.number);
     await route({ http, access, reply });
   } catch (error) {
+    const refusal = refusalFor(error, http.url);
+    auditRefusal(arrival, refusal);
     await discardBody(http);
-    reply.refuse(refusalFor(error, http.url));
+    reply.refuse(refusal);
   }
 }
 

@@ -1,13 +1,10 @@
 import { LRUCache } from "lru-cache";
-import { headKey } from "../../contracts/kv-keys.ts";
+import { HEAD_CACHE_SECONDS, headKey } from "../../contracts/kv-keys.ts";
 import type { Head, StoredHead } from "../../contracts/snapshot.ts";
 import { newer } from "../../contracts/snapshot.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
 
 const REREAD_MS = 1000;
-
-/** The shortest time for which KV lets a location cache a key. */
-const HEAD_CACHE_SECONDS = 30;
 
 const REMEMBERED_UNKNOWN_TENANTS = 1000;
 

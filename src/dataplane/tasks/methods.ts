@@ -207,7 +207,7 @@ function aboutTask(work: (open: OpenTask) => Promise<Outcome>): TaskMethod {
     const target = targetOf(access.view, toolCall);
     if (!target || (await markOf(target)) !== claims.target) throw unknownTask();
 
-    const targeted = targetedCall(access, toolCall.method, target.upstream.name, target.original);
+    const targeted = targetedCall(access, toolCall.method, target.upstream.name, target.original, call);
     const tool = target.object && (await toolOf(access.view, target.object));
     const policies = await policiesFor(targeted, params, tool?.annotations);
     if (policies?.readsArguments && !claims.arguments) {

@@ -7,7 +7,7 @@ import { linkOf, secretOfLink } from "../../../src/people/accounts/link.ts";
 import { isAllowed, isRegistered, isSafeRedirect } from "../../../src/people/oauth/redirect-uris.ts";
 import { serverOf } from "../../../src/people/oauth/resource.ts";
 import { SignIns } from "../../../src/people/person/sign-ins.ts";
-import { networkOf } from "../../../src/people/rate-limit.ts";
+import { networkOf } from "../../../src/platform/address.ts";
 
 const alice = { subject: "alice", teams: ["ops"], roles: [], scopes: [] };
 

@@ -8,7 +8,16 @@ const QUEUE_MESSAGE_BYTES = 127_900;
 
 function targetOf(changes) {
   const server = { name: "math", policies: [{ use: "audit" }] };
-  return callOf({ requestId: "r1", startedAt: Date.now(), tenant: "acme", revision: 1, server, ...changes });
+  const sender = { identity: { tokenId: "t1" }, headers: new Headers() };
+  return callOf({
+    requestId: "r1",
+    startedAt: Date.now(),
+    tenant: "acme",
+    revision: 1,
+    server,
+    sender,
+    ...changes,
+  });
 }
 
 afterEach(() => {
@@ -36,7 +45,12 @@ test.each([8000, 1_000_000])("a record with %i quotes as arguments fits a queue 
     enforced: false,
     reason: long,
   });
-  const call = targetOf({ name: long, caller: { subject: long } });
+  const call = targetOf({
+    name: long,
+    caller: { subject: long, teams: Array(1000).fill("€".repeat(100)) },
+    sender: { identity: { tokenId: long }, headers: new Headers({ "cf-connecting-ip": '"'.repeat(1000) }) },
+    request: { params: {}, client: { info: { name: long } } },
+  });
   const record = callRecord(call, "ok", { policies, args: { a: '"'.repeat(quotes) } }, Date.now());
   expect(Buffer.byteLength(JSON.stringify(record))).toBeLessThan(QUEUE_MESSAGE_BYTES);
   expect(record.truncated).toBe(true);

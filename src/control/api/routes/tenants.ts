@@ -1,5 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
+import { exportStatus, exportStatusSchema } from "../../audit/export/status.ts";
 import { listTenants, readTenant } from "../../store/tenants.ts";
 import { operatorOnly } from "../authorize.ts";
 import { pageOf, pageQuery, pageSchema } from "../paging.ts";
@@ -30,6 +31,7 @@ const listedSchema = z
 const tenantStatusSchema = listedSchema
   .extend({
     warnings: z.array(z.string()).describe("Those of the latest publication."),
+    auditExport: exportStatusSchema.optional(),
   })
   .meta({ id: "TenantStatus" });
 
@@ -77,8 +79,11 @@ tenantRoutes.openapi(
   }),
   async (c) => {
     const { tenant } = c.req.valid("param");
-    const status = await readTenant(c.var.db, tenant);
+    const [status, auditExport] = await Promise.all([
+      readTenant(c.var.db, tenant),
+      exportStatus(c.var.db, c.env.AUDIT_RELAYS, tenant),
+    ]);
     if (!status) throw notFound("tenant", tenant);
-    return c.json(status, 200);
+    return c.json({ ...status, auditExport }, 200);
   },
 );

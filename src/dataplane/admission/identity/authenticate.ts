@@ -37,11 +37,12 @@ export async function authenticate(
   try {
     const { identity, isFor } =
       (await recall(token, revision, local)) ?? (await verify(token, revision, local, keyring));
-    if (Date.now() >= identity.expiresAt) throw new InvalidToken(EXPIRED);
-    if (!isFor(endpoint)) throw new InvalidToken("The token's audience is not this endpoint");
+    if (Date.now() >= identity.expiresAt) throw new InvalidToken(EXPIRED, identity);
+    if (!isFor(endpoint)) throw new InvalidToken("The token's audience is not this endpoint", identity);
     return identity;
   } catch (error) {
-    throw error instanceof InvalidToken ? await unauthorized(revision, endpoint, error.message) : error;
+    if (!(error instanceof InvalidToken)) throw error;
+    throw Object.assign(await unauthorized(revision, endpoint, error.message), { cause: error });
   }
 }
 

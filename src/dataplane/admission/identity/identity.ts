@@ -1,3 +1,4 @@
+import { decodeJwt } from "jose";
 import type { Caller, Issuer } from "../../../contracts/snapshot.ts";
 import { PosternError } from "../../../platform/errors.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -16,6 +17,12 @@ export interface Identity {
   unblockedAt?: number;
 }
 
+/** What the audit log calls a token: Postern's own id for it, or else its issuer's. */
+export function tokenIdOf({ tokenId, token }: Identity): string | undefined {
+  const id = tokenId ?? decodeJwt(token).jti;
+  return typeof id === "string" ? id : undefined;
+}
+
 /** What a signature check established, and what must still be asked on each request. */
 export interface Verification {
   identity: Identity;
@@ -27,8 +34,11 @@ export interface Verification {
 /** The token is not accepted. The message goes to the caller, so it tells nothing about the tenant. */
 export class InvalidToken extends PosternError {
   readonly code = "invalid-token";
+  /** Whose token it is, if its signature was good. It is for the audit log. */
+  readonly holder: Identity | undefined;
 
-  constructor(message = "The token is not valid for this endpoint") {
+  constructor(message = "The token is not valid for this endpoint", holder?: Identity) {
     super(message);
+    this.holder = holder;
   }
 }

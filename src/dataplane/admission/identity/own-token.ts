@@ -4,6 +4,8 @@ import type { Signer } from "../../../keys/signed.ts";
 import { verifyTenantToken } from "../../../keys/token.ts";
 import { InvalidToken, type Verification } from "./identity.ts";
 
+const REVOKED = "The token has been revoked";
+
 const revokedIds = new WeakMap<TenantValue, Set<string>>();
 
 /** Verifies a token that Postern issued for this tenant's MCP endpoints. */
@@ -14,11 +16,12 @@ export async function verifyOwnToken(
 ): Promise<Verification> {
   const claims = await verifyTenantToken(token, name, tenant.keys, "mcp");
   if (claims === undefined) throw new InvalidToken();
-  if (isRevoked(tenant, claims.id)) throw new InvalidToken("The token has been revoked");
 
   const { id, subject, teams, roles, scopes, expiresAt, servers } = claims;
+  const identity = { caller: { subject, teams, roles, scopes }, token, tokenId: id, expiresAt };
+  if (isRevoked(tenant, id)) throw new InvalidToken(REVOKED, identity);
   return {
-    identity: { caller: { subject, teams, roles, scopes }, token, tokenId: id, expiresAt },
+    identity,
     isFor: ({ server }) => servers === undefined || servers.includes(server),
   };
 }
@@ -31,12 +34,12 @@ export async function verifySignInToken(
 ): Promise<Verification> {
   const claims = await verifyAccessToken(signer, token);
   if (claims === undefined) throw new InvalidToken();
-  if (!isTrusted(tenant, claims.source) || isRevoked(tenant, claims.signIn))
-    throw new InvalidToken("The token has been revoked");
 
   const { caller, source, signIn, expiresAt, servers } = claims;
+  const identity = { caller, token, tokenId: source.tokenId ?? signIn, signIn, expiresAt };
+  if (!isTrusted(tenant, source) || isRevoked(tenant, signIn)) throw new InvalidToken(REVOKED, identity);
   return {
-    identity: { caller, token, tokenId: source.tokenId ?? signIn, signIn, expiresAt },
+    identity,
     isFor: ({ server }) => servers === undefined || servers.includes(server),
   };
 }

@@ -22,7 +22,8 @@ export async function verifyBearer(token: string, claims: JWTPayload, trust: Tru
   const verification = await verifyByKind(token, claims, trust);
   const { identity } = verification;
   const { blocked, unblocked, teams } = trust.tenant;
-  if (blocked?.includes(identity.caller.subject)) throw new InvalidToken("The token's subject is blocked");
+  if (blocked?.includes(identity.caller.subject))
+    throw new InvalidToken("The token's subject is blocked", identity);
   const unblockedAt = unblocked?.find(([subject]) => subject === identity.caller.subject)?.[1];
   return {
     ...verification,

@@ -1,3 +1,4 @@
+import type { Call } from "../../../protocol/era.ts";
 import type { JsonObject } from "../../../protocol/json.ts";
 import type { Access } from "../../admission/authorize.ts";
 import type { CallPolicies } from "./call-policies.ts";
@@ -7,7 +8,13 @@ export type { Denial } from "../../../policies/policy.ts";
 export type { CallPolicies, TargetedCall };
 
 /** A call as policies and records know it. */
-export function targetedCall(access: Access, method: string, upstream: string, name: string): TargetedCall {
+export function targetedCall(
+  access: Access,
+  method: string,
+  upstream: string,
+  name: string,
+  request?: Call,
+): TargetedCall {
   return {
     env: access.env,
     context: access.execution,
@@ -16,6 +23,8 @@ export function targetedCall(access: Access, method: string, upstream: string, n
     revision: access.revision.number,
     server: access.view.server,
     caller: access.identity.caller,
+    sender: access,
+    request,
     method,
     upstream,
     name,

@@ -1,6 +1,8 @@
 import type { CallRecord } from "../../../contracts/call-record.ts";
 import type { Caller, ServerValue } from "../../../contracts/snapshot.ts";
 import type { Namespace } from "../../../platform/objects.ts";
+import type { Call, HeaderReader } from "../../../protocol/era.ts";
+import type { Identity } from "../../admission/identity/identity.ts";
 
 export interface PolicyBindings {
   POSTERN_KEYRING: string;
@@ -23,6 +25,10 @@ export interface TargetedCall {
   revision: number;
   server: ServerValue;
   caller: Caller;
+  /** The caller's token and HTTP headers, for an audit record. */
+  sender: { identity: Identity; headers: HeaderReader };
+  /** The client's request. A stream's check of a URI has none. */
+  request?: Call;
   method: string;
   /** Empty if the object is unknown or hidden. */
   upstream: string;

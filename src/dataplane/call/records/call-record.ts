@@ -1,5 +1,8 @@
 import type { CallOutcome, CallRecord } from "../../../contracts/call-record.ts";
+import { addressIn } from "../../../platform/address.ts";
 import type { AuditEntry } from "../../../policies/pipeline.ts";
+import { contextInHeaders, traceIdOf } from "../../../protocol/trace-context.ts";
+import { tokenIdOf } from "../../admission/identity/identity.ts";
 import type { TargetedCall } from "../policies/targeted-call.ts";
 
 /*
@@ -8,12 +11,19 @@ import type { TargetedCall } from "../policies/targeted-call.ts";
  */
 const ARGUMENT_BYTES = 16 * 1024;
 const TEXT_LENGTH = 2048;
-const REASON_LENGTH = 200;
+const LABEL_LENGTH = 200;
+const TEAMS_JSON_LENGTH = 8192;
 const EFFECTS = 20;
 
 export function requestIdOf(call: TargetedCall): string {
   call.requestId ??= crypto.randomUUID();
   return call.requestId;
+}
+
+/** Outside a session, a 2025 client names itself only in `initialize`, which nothing keeps. */
+function clientOf({ request, sender }: TargetedCall): string | undefined {
+  const name = request?.client.info?.name;
+  return typeof name === "string" && name !== "" ? name : (sender.headers.get("user-agent") ?? undefined);
 }
 
 export function callRecord(
@@ -35,13 +45,29 @@ export function callRecord(
     return undefined;
   }
 
+  function firstOf(teams: string[]): string[] {
+    let length = 0;
+    const kept = teams.filter((team) => {
+      length += JSON.stringify(team).length + 1;
+      return length <= TEAMS_JSON_LENGTH;
+    });
+    truncated ||= kept.length < teams.length;
+    return kept;
+  }
+
+  const { identity, headers } = call.sender;
+  const tokenId = tokenIdOf(identity);
+  const client = clientOf(call);
   const fitted = {
     subject: cut(call.caller.subject, TEXT_LENGTH),
+    tokenId: tokenId && cut(tokenId, LABEL_LENGTH),
+    teams: firstOf(call.caller.teams),
+    client: client && cut(client, LABEL_LENGTH),
     name: cut(call.name, TEXT_LENGTH),
     // The last effects are kept, since a denial ends the list.
     policies: entry.policies
       .slice(-EFFECTS)
-      .map((effect) => ({ ...effect, reason: effect.reason && cut(effect.reason, REASON_LENGTH) })),
+      .map((effect) => ({ ...effect, reason: effect.reason && cut(effect.reason, LABEL_LENGTH) })),
     arguments: entry.args === undefined ? undefined : whole(JSON.stringify(entry.args)),
   };
   return {
@@ -52,6 +78,8 @@ export function callRecord(
     tenant: call.tenant,
     server: call.server.name,
     revision: call.revision,
+    ip: addressIn(headers),
+    traceId: call.request ? traceIdOf(call.request, headers) : contextInHeaders(headers)?.traceId,
     method: call.method,
     upstream: call.upstream,
     outcome,

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { SIGN_IN_STEPS, type SignInRecord } from "../../contracts/sign-in-record.ts";
-import type { Database, Statement } from "../store/database.ts";
-import { allEqual, type CallFilter, type Period, within } from "./filters.ts";
+import { SIGN_IN_STEPS, type SignInRecord } from "../../../contracts/sign-in-record.ts";
+import type { Database, Statement } from "../../store/database.ts";
+import { type EntrySource, equals, equalsJson } from "../filters.ts";
 
 export const signInSchema = z.object({
   kind: z.literal("sign-in"),
@@ -16,27 +16,23 @@ export const signInSchema = z.object({
   reason: z.string().optional().describe("The cause of a failure."),
 });
 
-export function signInColumns(db: Database): Statement {
-  return db`
-    'sign-in' as kind, step, outcome, server, subject_json::json as subject, client_json::json as client,
-    ip_json::json as ip, reason_json::json as reason`;
-}
-
-/** The filter `requestId` finds a sign-in by its id. */
-export function signInsMatching(db: Database, tenant: string, filter: CallFilter & Period): Statement {
-  const { server, subject, outcome, requestId } = filter;
-  const equal = allEqual(db, {
-    tenant,
-    server,
-    subject_json: JSON.stringify(subject),
-    outcome,
-    "id::text": requestId,
-  });
-  return db`audited_sign_ins where ${equal} and ${within(db, filter)}`;
-}
+export const signIns: EntrySource = {
+  table: "audited_sign_ins",
+  columns: `
+    step, outcome, server, subject_json::json as subject, client_json::json as client, ip_json::json as ip,
+    reason_json::json as reason`,
+  filters: {
+    server: equals("server"),
+    subject: equalsJson("subject_json"),
+    outcome: equals("outcome"),
+    client: equalsJson("client_json"),
+    ip: equalsJson("ip_json"),
+    requestId: equals("id::text"),
+  },
+};
 
 /** Safe to repeat. The records of a tenant that has since been deleted are dropped. */
-export async function storeSignIns(db: Database, records: SignInRecord[]): Promise<void> {
+export function insertSignIns(db: Database, records: SignInRecord[]): Statement {
   const rows = records.map(({ id, tenant, at, step, outcome, server, subject, client, ip, reason }) => ({
     id,
     tenant,
@@ -49,7 +45,7 @@ export async function storeSignIns(db: Database, records: SignInRecord[]): Promi
     ip_json: JSON.stringify(ip),
     reason_json: JSON.stringify(reason),
   }));
-  await db`
+  return db`
     insert into audited_sign_ins
     select records.* from json_populate_recordset(null::audited_sign_ins, ${JSON.stringify(rows)}) as records
     join tenants on tenants.name = records.tenant

@@ -1,5 +1,5 @@
-import type { AuditEntry } from "../../api/types.ts";
-import { revealed } from "../format.ts";
+import type { AuditEntry } from "../../../api/types.ts";
+import { revealed } from "../../format.ts";
 
 const STEPS = {
   authorize: "Sign-in",
