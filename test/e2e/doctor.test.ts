@@ -132,6 +132,8 @@ test("a stopped database is named, while clients are still served", async () => 
   const stack = await startPrivateStack();
   const tenant = await createTenant(openConfig({ greeter: await startGreeter() }), stack);
   const env = { ...asOperator(tenant, stack), POSTERN_MCP_TOKEN: await tenant.token() };
+  expect((await doctor({ ...env, POSTERN_TENANT: "" })).checks.snapshot.tenant).toBe(tenant.name);
+
   await stack.stopDatabase();
   expect(await doctor(env, ["--server", "main"])).toMatchObject({
     code: 5,

@@ -20,7 +20,10 @@ export async function checkHealth(
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       if (Date.now() >= deadline) {
-        throw new Failure(`The Workers are deployed, but not healthy. ${error.message}`, EXIT.unavailable);
+        throw new Failure(
+          `The Workers are deployed, but not healthy. ${error.message} Run \`postern doctor --url ${origin}\`.`,
+          EXIT.unavailable,
+        );
       }
       await setTimeout(RETRY_MS);
     }

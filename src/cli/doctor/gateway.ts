@@ -71,14 +71,13 @@ export async function checkAdmission(
   try {
     // A tenant's token is looked up in Postgres, and the operator's is not.
     const admin = await api.at("whoami").send<Admin>("GET");
-    const listed =
-      admin.tenant === undefined ? await api.at("tenants").list<ListedTenant>() : [{ name: admin.tenant }];
+    const tenants = admin.tenant === undefined ? await liveTenants(api) : [admin.tenant];
     return {
       findings: [
         { check: "database", ...ok("Answers the control Worker.") },
         { check: "admin token", ...tokenOutcome(admin) },
       ],
-      admission: { admin, tenants: listed.map(({ name }) => name) },
+      admission: { admin, tenants },
     };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
@@ -87,6 +86,12 @@ export async function checkAdmission(
     const remedy = `Check in Neon that the database is running and has compute hours left, and that the control Worker's DATABASE_URL is current. ${READ_CONTROL_LOG}`;
     return { findings: [{ check: "database", ...fault(error.message, remedy) }] };
   }
+}
+
+async function liveTenants(api: Api): Promise<string[]> {
+  return (await api.at("tenants").list<ListedTenant>()).flatMap(({ name, deleting }) =>
+    deleting ? [] : name,
+  );
 }
 
 function tokenOutcome({ actor, access, expiresAt, signedIn }: Admin): Outcome {

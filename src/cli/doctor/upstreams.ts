@@ -44,7 +44,7 @@ export async function checkUpstreams(
 }
 
 function outcomeOf({ name, connector, status }: ShownUpstream, age = ""): Outcome {
-  const { state, error, objects, protocol } = status;
+  const { state, error, objects, protocol, failedCall } = status;
   const retry = `Then run \`postern refresh ${name}\`.`;
   if (state === "unknown") return warning("It has not been polled yet.", `Run \`postern refresh ${name}\`.`);
   if (status.needsAccount) return fault(`${error}${age}`, `Run \`postern account connect ${name}\`.`);
@@ -56,6 +56,11 @@ function outcomeOf({ name, connector, status }: ShownUpstream, age = ""): Outcom
   }
   if (status.withheld)
     return fault(`${error}${age}`, "Review the new version, then change `version` in the document.");
+
+  if (failedCall) {
+    const remedy = "Check its own log, and `timeoutSeconds`. This clears once a call succeeds.";
+    return warning(`It answers polls, but a call failed at ${failedCall.at}: ${failedCall.error}`, remedy);
+  }
 
   const detail = `Offers ${count(objects.active, "object")}${protocol ? ` over ${protocol}` : ""}`;
   if (objects.pending > 0)

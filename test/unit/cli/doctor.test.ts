@@ -11,6 +11,7 @@ test.each([
   [{ nextPollAt: "2020-01-01T00:00:00Z" }, "warning", "restores the cron trigger"],
   [{ state: "down", needsAccount: true }, "fault", "postern account connect calc"],
   [{ state: "down" }, "fault", "running for the connector office"],
+  [{ failedCall: { at: "noon", error: "HTTP 500" } }, "warning", "once a call succeeds"],
   [{ withheld: true }, "fault", "change `version`"],
   [{ objects: { ...objects, pending: 2 } }, "warning", "postern approve calc"],
 ])("an upstream with %j is a %s", async (status, state, remedy) => {
