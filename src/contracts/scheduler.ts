@@ -15,3 +15,10 @@ export function schedulerOf<Stub>(env: { SCHEDULER: Namespace<Stub> }): Stub {
 
 /** How long a failed call counts against its upstream, unless a call succeeds sooner. */
 export const FAILED_CALL_MS = 300_000;
+
+const HOUR_MS = 3_600_000;
+
+/** The next top of the hour, when the cron wakes Postgres. Work that needs Postgres and can wait is put off until then. */
+export function nextHour(time: number): number {
+  return (Math.floor(time / HOUR_MS) + 1) * HOUR_MS;
+}

@@ -16,8 +16,11 @@ export type RpcError = { code: number; message: string; data?: Json };
 /** A member of a result that is JSON already: text of Postern's own, or the bytes that an upstream sent. */
 export type BulkMember = [name: string, json: string | Blocks];
 
-/** The whole result is `result` plus `bulk`; `wholeResult` joins them. */
-export type Success = { result: JsonObject; bulk?: BulkMember[] };
+/**
+ * The whole result is `result` plus `bulk`; `wholeResult` joins them. `outage` is for the gateway alone, and marks
+ * a tool error that stands for the upstream being out of service.
+ */
+export type Success = { result: JsonObject; bulk?: BulkMember[]; outage?: Error };
 export type Outcome = Success | { error: RpcError };
 
 interface RefusalOptions {

@@ -16,7 +16,11 @@ const RATES = {
   resetAfterStep: 0.04,
   alarmRepeats: 0.3,
   alarmCannotStart: 0.2,
-  cronSkipsOutbox: 1,
+  outboxUnreadable: 0.5,
+  schedulerUnreachable: 0.05,
+  schedulerLosesAnswer: 0.05,
+  writerDies: 0.3,
+  commitLandsLate: 0.2,
 };
 
 /** Faults that can last for minutes without a break. */
@@ -26,6 +30,8 @@ export const OUTAGES = [
   "kvLosesAnswer",
   "recordFails",
   "publisherUnreachable",
+  "schedulerUnreachable",
+  "writerDies",
   "resetAfterStep",
   "alarmCannotStart",
 ];

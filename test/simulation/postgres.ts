@@ -36,6 +36,8 @@ export class Postgres {
   publishedSequence = 0;
   /** Each recorded revision, in the order of arrival. */
   revisions = [];
+  /** How many queries have been sent. */
+  queries = 0;
   #world;
   #tenant;
   #state;
@@ -79,8 +81,17 @@ export class Postgres {
     });
   }
 
+  outbox(name) {
+    return this.query(() => {
+      if (this.#world.strikes("outboxUnreadable")) throw new Error("canceling statement due to timeout");
+      const { sequence, publishedSequence } = this;
+      return sequence > 0 ? [{ name, sequence, unpublished: sequence > publishedSequence }] : [];
+    });
+  }
+
   async query(effect) {
     const world = this.#world;
+    this.queries++;
     await world.travel();
     if (world.strikes("postgresDown")) throw new Error("Postgres is down.");
     const result = effect();

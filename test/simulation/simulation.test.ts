@@ -18,6 +18,9 @@ test("every invariant holds for 300 seeds, and for as many more as it takes to m
     "moreThanSixFailedRuns",
     "recordFails",
     "writeUnacknowledged",
+    "writerDies",
+    "commitLandsLate",
+    "schedulerLosesAnswer",
     "valueCollected",
     "expiryLandedLate",
     "expiryHitValueInUse",
@@ -44,7 +47,7 @@ test("writing the head first trips the simulation, which names the seed", async 
     };
   };
 
-  await expect(simulateMany(20, { sabotage: headFirst })).rejects.toThrow(
+  await expect(simulateMany(20, { sabotage: { kv: headFirst } })).rejects.toThrow(
     /^Seed \d+: A head was written before its value/,
   );
 });
@@ -58,7 +61,7 @@ test("a lease that outlasts a waiting change trips the simulation", async () => 
     },
   });
 
-  await expect(simulateMany(300, { sabotage: longerLease })).rejects.toThrow(
+  await expect(simulateMany(300, { sabotage: { kv: longerLease } })).rejects.toThrow(
     "A change was not in force a whole lease after",
   );
 });
@@ -78,7 +81,7 @@ test("collecting the last manifest as soon as it is replaced trips the simulatio
     };
   };
 
-  await expect(simulateMany(20, { sabotage: eagerCollection })).rejects.toThrow(
+  await expect(simulateMany(20, { sabotage: { kv: eagerCollection } })).rejects.toThrow(
     "A value in use was collected",
   );
 });
@@ -97,7 +100,34 @@ test("leaving a late order to expire in place trips the simulation", async () =>
   };
 
   // The case is rare. Seed 410 meets it, and the search goes on if the simulation changes.
-  await expect(simulateMany(1500, { from: 410, sabotage: noRepair })).rejects.toThrow(
+  await expect(simulateMany(1500, { from: 410, sabotage: { kv: noRepair } })).rejects.toThrow(
     /A value in use (expired|was left to expire)/,
   );
 }, 600_000);
+
+/** Has the sweep's storage pass over the statements that begin so. */
+const ignoring = (start) => (options) => ({
+  ...options,
+  sql: { exec: (query, ...values) => query.startsWith(start) || options.sql.exec(query, ...values) },
+});
+
+test("forgetting that a write is expected trips the simulation", async () => {
+  const sweep = ignoring("insert or replace into expected_writes");
+  await expect(simulateMany(100, { sabotage: { sweep } })).rejects.toThrow(
+    /A change is never served|The outbox was never cleared/,
+  );
+});
+
+test("no longer expecting a write while it may still commit trips the simulation", async () => {
+  const sweep = (options) => ({ ...options, now: () => options.now() - 120_000 });
+  await expect(simulateMany(300, { sabotage: { sweep } })).rejects.toThrow(
+    /A change is never served|The outbox was never cleared/,
+  );
+});
+
+test("expecting a write for ever trips the simulation", async () => {
+  const sweep = ignoring("delete from expected_writes");
+  await expect(simulateMany(5, { sabotage: { sweep } })).rejects.toThrow(
+    "An idle gateway kept Postgres awake",
+  );
+});

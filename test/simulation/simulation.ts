@@ -5,12 +5,15 @@ import { Kv, LOCATIONS } from "./kv.ts";
 import { KvAudit } from "./kv-audit.ts";
 import { changed, expectedSight, FIRST_MODEL, sightOf, TENANT, tenantOf } from "./model.ts";
 import { Postgres } from "./postgres.ts";
+import { Scheduler } from "./scheduler.ts";
 import { DAY, HOUR, MINUTE, SECOND, World } from "./world.ts";
 
 const EPISODES = 3;
 
 /** Covers the cron, a retry, the latest write, the rewrite after it, propagation and a cached read. */
 const SETTLING_TIME = 10 * MINUTE;
+
+const intact = (part) => part;
 
 class Simulation {
   #world;
@@ -19,20 +22,26 @@ class Simulation {
   #audit;
   #postgres;
   #publisher;
+  #scheduler;
   #isolates;
   #model = FIRST_MODEL;
   /** What each committed sequence should show, and when it was acknowledged. */
   #history = [];
   #sights = new Map();
 
-  constructor(world, sabotage) {
+  constructor(world, { kv = intact, sweep = intact }) {
     this.#world = world;
     // The shortest lease runs out within an outage. The longest lets days pass in few steps.
     this.#leaseSeconds = world.pick([300, 43_200]);
     this.#kv = new Kv(world);
     this.#audit = new KvAudit(world, this.#kv);
     this.#postgres = new Postgres(world);
-    this.#publisher = new Host(world, { kv: sabotage(this.#audit), source: this.#postgres });
+    this.#publisher = new Host(world, { kv: kv(this.#audit), source: this.#postgres });
+    this.#scheduler = new Scheduler(world, {
+      postgres: this.#postgres,
+      publisher: this.#publisher,
+      sabotage: sweep,
+    });
     this.#isolates = LOCATIONS.map((location) => this.#newIsolate(location));
   }
 
@@ -48,6 +57,7 @@ class Simulation {
       await this.#checkOutcome();
     } finally {
       this.#publisher.close();
+      this.#scheduler.close();
     }
   }
 
@@ -86,32 +96,33 @@ class Simulation {
     await this.#world.advance(duration);
   }
 
-  /** An admin's change: acknowledged only if both the commit and the announcement are answered. */
+  /** An admin's change: acknowledged only if its notice, its commit and its announcement are all answered. */
   async #write(model) {
+    const world = this.#world;
     const entry = {};
+    const commit = () => {
+      this.#model = model ?? changed(this.#model, world);
+      entry.sight = expectedSight(this.#model);
+      this.#history.push(entry);
+      return this.#postgres.commit(tenantOf(this.#model, this.#leaseSeconds));
+    };
     try {
-      const sequence = await this.#postgres.query(() => {
-        this.#model = model ?? changed(this.#model, this.#world);
-        entry.sight = expectedSight(this.#model);
-        this.#history.push(entry);
-        return this.#postgres.commit(tenantOf(this.#model, this.#leaseSeconds));
-      });
+      await this.#scheduler.expectWrite();
+      if (world.strikes("commitLandsLate")) {
+        world.after(world.below(90 * SECOND), () => void commit());
+        throw new Error("The query timed out.");
+      }
+      const sequence = await this.#postgres.query(commit);
+      if (world.strikes("writerDies")) throw new Error("The Worker died.");
       await this.#publisher.call("announce", TENANT, sequence);
-      entry.acknowledgedAt = this.#world.now;
+      entry.acknowledgedAt = world.now;
     } catch {
-      this.#world.count("writeUnacknowledged");
+      world.count("writeUnacknowledged");
     }
   }
 
-  async #sweep() {
-    const postgres = this.#postgres;
-    try {
-      const unpublished = await postgres.query(() => postgres.sequence > postgres.publishedSequence);
-      const announces = unpublished && !this.#world.strikes("cronSkipsOutbox");
-      await this.#publisher.call(announces ? "announce" : "restoreAlarm", TENANT, postgres.sequence);
-    } catch {
-      this.#world.count("sweepFailed");
-    }
+  #sweep() {
+    return this.#scheduler.tick().catch(() => this.#world.count("sweepFailed"));
   }
 
   #newIsolate(location) {
@@ -161,10 +172,10 @@ class Simulation {
     return shown;
   }
 
-  /** An acknowledged change must not need the outbox. One that was only committed does. */
+  /** An acknowledged change must not need the outbox. One that was only committed does, and must not wait an hour. */
   async #checkOutcome() {
     const world = this.#world;
-    world.faults = { cronSkipsOutbox: 1 };
+    world.faults = { outboxUnreadable: 1 };
     await this.#checkServed(this.#history.findLastIndex((entry) => entry.acknowledgedAt));
     world.faults = {};
     await this.#checkServed(this.#history.length - 1);
@@ -173,6 +184,7 @@ class Simulation {
     const published = [...this.#audit.revisions];
     world.check(publishedSequence === sequence, "The outbox was never cleared");
     world.check(revisions.join() === published.join(), "The history differs from what was published");
+    await this.#checkIdle();
 
     if (this.#leaseSeconds > 300 && published.length > 0) {
       await world.advance(HOUR);
@@ -183,6 +195,17 @@ class Simulation {
       world.check(leftOver.length === 0, `Unused values were never collected: ${leftOver}`);
     }
     await world.advance(0);
+  }
+
+  /** Now that all is served, Postgres is left alone but for one query at the top of an hour. */
+  async #checkIdle() {
+    const world = this.#world;
+    await this.#withCron(3 * MINUTE);
+    const { queries } = this.#postgres;
+    const lastTickAt = world.now - MINUTE;
+    await this.#withCron(10 * MINUTE);
+    const hoursBegun = Math.floor((world.now - MINUTE) / HOUR) - Math.floor(lastTickAt / HOUR);
+    world.check(this.#postgres.queries - queries === hoursBegun, "An idle gateway kept Postgres awake");
   }
 
   async #checkServed(change) {
@@ -198,8 +221,8 @@ class Simulation {
   }
 }
 
-/** Runs one seed and gives its tally. `sabotage` may wrap the KV that the Publisher writes to. */
-export async function simulate(seed, sabotage = (kv) => kv) {
+/** Runs one seed and gives its tally. `sabotage` may wrap the `kv` that the Publisher writes to, or the options of the `sweep`. */
+export async function simulate(seed, sabotage = {}) {
   const world = new World(seed);
   const { error } = console;
   console.error = () => world.count("failureLogged");

@@ -48,12 +48,25 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
     /** The same as of an hour after the last such tick, so that every poll and hourly chore is due. */
     tickAnHourLater: () => running.tick(new Date(Date.now() + ++hoursAhead * 3_600_000)),
     /** Runs `listener` for each query or transaction that reaches Postgres, until the stack restarts. */
-    onQuery(listener: () => void) {
-      const transaction = running.database.transaction.bind(running.database);
-      running.database.transaction = (work) => {
+    onQuery: (listener: () => void) =>
+      intercept(running.database, (transaction) => (work) => {
         listener();
         return transaction(work);
-      };
+      }),
+    /** Commits the first transaction that has such a statement, and then answers nothing. Gives the undo. */
+    loseAnswersFrom(statement: RegExp) {
+      let isLost = false;
+      return intercept(running.database, (transaction) => async (work) => {
+        const watched = (session) => ({
+          query(text, params) {
+            isLost ||= statement.test(text);
+            return session.query(text, params);
+          },
+        });
+        const result = isLost || (await transaction((session) => work(watched(session))));
+        if (isLost) throw new Error("The connection was lost.");
+        return result;
+      });
     },
     stopDatabase: () => running.database.close(),
     startDatabase: () => running.database.open(),
@@ -72,6 +85,13 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
       running = await launch(settings);
     },
   };
+}
+
+/** Wraps a database's transactions, and gives the undo. */
+function intercept(database, wrap) {
+  const transaction = database.transaction.bind(database);
+  database.transaction = wrap(transaction);
+  return () => Object.assign(database, { transaction });
 }
 
 async function launch({ bindings, serviceBindings, ...options }) {

@@ -14,14 +14,14 @@ export function describeHealth(upstreams: Checked[]): string {
 }
 
 export function upstreamTable(upstreams: Checked[]): string[] {
-  const rows = upstreams.map(({ name, status: { state, protocol, objects, error } }) => [
+  const rows = upstreams.map(({ name, status: { state, protocol, objects, error, failedCall } }) => [
     name,
     state,
     protocol ?? "-",
     objects.active,
     objects.pending,
     objects.invalid,
-    error ?? "",
+    error ?? (failedCall ? `A call failed at ${failedCall.at}: ${failedCall.error}` : ""),
   ]);
   return table(["UPSTREAM", "STATE", "PROTOCOL", "ACTIVE", "PENDING", "INVALID", "ERROR"], rows);
 }

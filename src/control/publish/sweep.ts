@@ -1,7 +1,6 @@
+import { nextHour } from "../../contracts/scheduler.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
 import type { Namespace } from "../../platform/objects.ts";
-
-const HOUR_MS = 3_600_000;
 
 /** How long after it was expected a write may still commit: it is sent at most twice, for 30 s each. */
 const COMMITS_WITHIN_MS = 120_000;
@@ -76,11 +75,11 @@ export class Sweep {
 
   isDue(chore: HourlyChore, at: number): boolean {
     const query = "select 1 from chores where name = ? and done_in_hour = ?";
-    return this.#sql.exec(query, chore, Math.floor(at / HOUR_MS)).toArray().length === 0;
+    return this.#sql.exec(query, chore, nextHour(at)).toArray().length === 0;
   }
 
   markDone(chore: HourlyChore, at: number): void {
-    this.#sql.exec("insert or replace into chores values (?, ?)", chore, Math.floor(at / HOUR_MS));
+    this.#sql.exec("insert or replace into chores values (?, ?)", chore, nextHour(at));
   }
 
   /** The sweep of the cron tick at this time. What it does not finish stays due, and runs may overlap. */

@@ -90,12 +90,14 @@ export class Timetable {
       nextPollAt: now + waitSeconds * 1000,
     };
     const afterWork = entry.restUntil > pollingSince ? now + REST_PER_WORK * (now - pollingSince) : 0;
+    // Postgres refused its catalog, and calls must not have it asked again and again.
+    const afterRefusal = written && error === undefined && before.state === "down" ? before.nextPollAt : 0;
     this.#entries.put({
       ...entry,
       health: written ? before : { ...before, ...found },
       claim: undefined,
       pollingSince: undefined,
-      restUntil: Math.max(entry.restUntil, afterWork, now + retryAfterSeconds * 1000),
+      restUntil: Math.max(entry.restUntil, afterWork, afterRefusal, now + retryAfterSeconds * 1000),
     });
   }
 

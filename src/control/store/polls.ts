@@ -1,4 +1,5 @@
 import { NeonDbError } from "@neondatabase/serverless";
+import { nextHour } from "../../contracts/scheduler.ts";
 import type { Hash, UpstreamProfile } from "../../contracts/snapshot.ts";
 import { LIMITS } from "../../platform/limits.ts";
 import { jsonBytes } from "../compile/limits.ts";
@@ -130,7 +131,7 @@ export async function recordCatalog(
     return (await commitChange(db, change, statements)).sequence;
   } catch (error) {
     if (!(error instanceof NeonDbError && error.code === DIVISION_BY_ZERO)) throw error;
-    // For an outdated poll this stores nothing.
-    return recordFailure(db, poll, TENANT_FULL, waitSeconds);
+    // For an outdated poll this stores nothing. Only Postgres can tell when there is room, so the retry waits for it to wake.
+    return recordFailure(db, poll, TENANT_FULL, (nextHour(Date.now()) - Date.now()) / 1000);
   }
 }

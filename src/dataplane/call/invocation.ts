@@ -17,6 +17,8 @@ export interface Invocation {
   policies: CallPolicies | undefined;
   /** How far `send` has come, for a call that gives its approval back if it was never made. */
   delivery?: { begun: boolean; answered: boolean };
+  /** The `outage` of the upstream's answer, if it had one. */
+  outage?: Error;
 }
 
 /** While a call waited, a publication changed what it was judged by. It has not been sent. */

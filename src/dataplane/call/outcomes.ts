@@ -58,7 +58,7 @@ export function interrupted(access: Access, call: Call, error: unknown): Ended {
   if (error instanceof AccountNeeded) return withoutAccount(access, call, error);
   if (error instanceof CredentialError) {
     const answer = failure(access, call, "the gateway has no usable credentials for the upstream");
-    return { outcome: "failed", reason: error.message, answer };
+    return { outcome: "failed", reason: error.message, error, answer };
   }
   // Only the unparsed payload of a large result can still turn out not to be JSON.
   if (error instanceof SyntaxError) return interrupted(access, call, malformed());
@@ -74,6 +74,7 @@ export function interrupted(access: Access, call: Call, error: unknown): Ended {
   return {
     outcome: error.code === "cancelled" ? "cancelled" : "failed",
     reason: error.cause ? `${error.message}: ${messageOf(error.cause)}` : error.message,
+    error,
     answer: failure(access, call, error.message),
   };
 }
@@ -81,7 +82,7 @@ export function interrupted(access: Access, call: Call, error: unknown): Ended {
 function withoutAccount(access: Access, call: Call, error: AccountNeeded): Ended {
   if (!error.personal) {
     const cause = `${error.message}; an admin has to connect one`;
-    return { outcome: "failed", reason: error.message, answer: failure(access, call, cause) };
+    return { outcome: "failed", reason: error.message, error, answer: failure(access, call, cause) };
   }
   const link = accountLink(access, call, error);
   if (typeof link !== "string") return { outcome: "input-required", answer: link };

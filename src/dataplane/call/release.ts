@@ -35,7 +35,7 @@ export async function release(
     "error" in released
       ? { error: era.upstreamError(released.error, answering) }
       : era.result(isInputRequired(released) ? await wrapState(invocation, released) : released, answering);
-  return { outcome: outcomeOf(released), answer };
+  return { outcome: outcomeOf(released), error: invocation.outage, answer };
 }
 
 async function review(

@@ -89,6 +89,7 @@ export async function send(
   }
 
   if (delivery) delivery.answered = true;
+  if ("outage" in outcome) invocation.outage = outcome.outage;
   if (call.client.era.needsSession(outcome)) throw needsState("the upstream needs input from the client");
   if ("error" in outcome && era.framingErrors.includes(outcome.error.code)) {
     throw new UpstreamError("status", `the upstream refused the gateway's request (${outcome.error.code})`);

@@ -1,3 +1,4 @@
+import { nextHour } from "../../contracts/scheduler.ts";
 import type { Sealed } from "../../contracts/snapshot.ts";
 import { seal, unseal } from "../../keys/seal.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
@@ -147,7 +148,7 @@ export abstract class PersonObject<Env extends LocalFlag = LocalFlag> extends Ac
       // An erasure may have overtaken that write.
       if (this.summary() === undefined) return await this.index(tenant, subject);
       storage.kv.delete("failures");
-      next = Math.min(...this.#signIns.list().map(endsAt));
+      next = nextHour(Math.min(...this.#signIns.list().map(endsAt)));
     } catch (error) {
       logFailure("people.index_failed", { tenant, error: messageOf(error) });
       const failures = storage.kv.get<number>("failures") ?? 0;

@@ -72,6 +72,14 @@ export function UpstreamPage({ name, tab = "catalog" }: { name: string; tab?: st
           <p>{revealed(status.error)}</p>
         </Notice>
       )}
+      {status.failedCall && status.state !== "down" && (
+        <Notice tone="warn">
+          <strong>It answers checks, but a call has failed.</strong>
+          <p>
+            <Time at={status.failedCall.at} />: {revealed(status.failedCall.error)}
+          </p>
+        </Notice>
+      )}
       {takesAccount(upstream) && <Account upstream={upstream} />}
       {status.state === "up" && !isExposed && (
         <Notice tone="info" action={<AddLink what="server" />}>

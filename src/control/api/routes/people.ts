@@ -77,7 +77,8 @@ function show(
   const { displayName, teams = [], roles = [], seenAt, signIns = [], accounts = [] } = summary ?? {};
   const iso = (time: number): string => new Date(time).toISOString();
   const clients = signIns.flatMap(({ id, use, client, servers, startedAt, expiresAt }) =>
-    use === "mcp" && client && startedAt >= epoch
+    // The index drops an expired sign-in only at the top of the hour.
+    use === "mcp" && client && startedAt >= epoch && expiresAt > Date.now()
       ? {
           id,
           name: client.name,

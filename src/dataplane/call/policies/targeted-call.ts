@@ -1,4 +1,5 @@
 import type { CallRecord } from "../../../contracts/call-record.ts";
+import type { CallReports } from "../../../contracts/scheduler.ts";
 import type { Caller, ServerValue } from "../../../contracts/snapshot.ts";
 import type { Namespace } from "../../../platform/objects.ts";
 import type { Call, HeaderReader } from "../../../protocol/era.ts";
@@ -8,6 +9,7 @@ export interface PolicyBindings {
   POSTERN_KEYRING: string;
   RATE_LIMITER: Namespace<{ admit(calls: number, seconds: number): Promise<number> }>;
   AUDIT_QUEUE: Queue<CallRecord>;
+  SCHEDULER: Namespace<CallReports>;
   CALL_ANALYTICS?: AnalyticsEngineDataset;
 }
 

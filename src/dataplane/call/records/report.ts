@@ -3,6 +3,7 @@ import { logFailure, messageOf } from "../../../platform/log.ts";
 import type { Answer, Denial } from "../../../policies/policy.ts";
 import type { CallPolicies, TargetedCall } from "../policies/index.ts";
 import { callRecord, requestIdOf } from "./call-record.ts";
+import { reportHealth } from "./health.ts";
 
 /** Keeps a log line and an Analytics Engine point small, whatever a caller sends. */
 const LABEL_LENGTH = 256;
@@ -12,6 +13,8 @@ export interface Ending {
   outcome: CallOutcome;
   /** Why the call `failed`, for the operator's log. */
   reason?: string;
+  /** What went wrong, in case it bears on the upstream's health. */
+  error?: Error;
 }
 
 export function outcomeOf(ending: Answer | { deny: Denial }): CallOutcome {
@@ -55,9 +58,14 @@ async function enqueue(call: TargetedCall, record: CallRecord, attempt = 0): Pro
 }
 
 /** Call once for every targeted call, however it ended. It does not delay the answer. */
-export function reportCall(call: TargetedCall, { outcome, reason }: Ending, policies?: CallPolicies): void {
+export function reportCall(
+  call: TargetedCall,
+  { outcome, reason, error }: Ending,
+  policies?: CallPolicies,
+): void {
   const now = Date.now();
   if (policies?.approvalId) call.requestId = policies.approvalId;
+  if (error || outcome === "ok") reportHealth(call, now, error);
   if (outcome === "failed") log("call.failed", call, { reason });
   for (const effect of policies?.effects ?? []) logEffect(call, effect);
 

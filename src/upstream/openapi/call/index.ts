@@ -7,6 +7,9 @@ import { headerKey } from "../header-key.ts";
 import { buildRequest } from "./request.ts";
 import { resultOf } from "./response.ts";
 
+/** What a proxy answers for an API that is down. Any other status is the operation's own answer. */
+const OUT_OF_SERVICE = new Set([502, 503, 504, 521, 522, 523, 530]);
+
 /**
  * Makes a tool call as one HTTP request, by the tool's plan. A redirect is an answer like any other, since
  * following it could leave the API's base or repeat the call. Throws `ArgumentError` before anything is sent.
@@ -26,7 +29,13 @@ export async function call(request: UpstreamCall): Promise<Outcome> {
   await request.beforeSend?.();
   try {
     const response = await endpoint.fetch(url, { method, headers, body, signal, redirect: "manual" });
-    return { result: await resultOf(response, memory) };
+    const result = await resultOf(response, memory);
+    const { status } = response;
+    if (!OUT_OF_SERVICE.has(status)) return { result };
+    return {
+      result,
+      outage: new UpstreamError("status", `the upstream answered HTTP ${status}`, { status }),
+    };
   } catch (error) {
     throw connectionError(error, signal);
   }
