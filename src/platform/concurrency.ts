@@ -14,3 +14,9 @@ export async function forEachConcurrently<T>(
   await Promise.allSettled(lanes);
   await Promise.all(lanes);
 }
+
+/** Like `Promise.all`, but throws the first failure only once all have ended, so that none is cut short. */
+export async function allEnded(tasks: Promise<unknown>[]): Promise<void> {
+  const failure = (await Promise.allSettled(tasks)).find((outcome) => outcome.status === "rejected");
+  if (failure) throw failure.reason;
+}

@@ -131,5 +131,6 @@ test("a gateway whose Scheduler is empty, as after an upgrade, goes on polling",
     tools: [tool(headers.get("authorization").slice(7))],
   });
   await tickAfter(MINUTE);
+  await tickAfter(MINUTE);
   await expect.poll(caller.toolNames).toEqual(["opensesame"]);
 });

@@ -45,8 +45,3 @@ export async function pollNow(env: Env, tenant: string, names: string[]): Promis
     if (!(await schedulerOf(env).isAnyClaimed(tenant, names))) return;
   }
 }
-
-/** Polls an upstream unless a poll of it is running, and tells whether it did. Overlapping polls would need Postgres. */
-export function pollUnlessPolling(env: Env, tenant: string, name: string): Promise<boolean> {
-  return pollerFor(env)({ tenant, name, unlessPolling: true });
-}

@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { allEnded } from "../../platform/concurrency.ts";
 import type { Env } from "../env.ts";
 import type { SchedulerObject } from "../objects.ts";
 import { type HourlyChore, Sweep } from "../publish/sweep.ts";
@@ -42,15 +43,15 @@ export class Scheduler extends DurableObject<Env> implements SchedulerObject {
     this.#sweep.markDone("sweep", 0);
   }
 
-  /** The cron tick: sweeps the outbox, and queues the polls that are due even if that fails. */
+  /** The cron tick for this time. Polls do not wait for the sweep, but those that it finds due follow it. */
   async tick(at: number): Promise<void> {
-    const queueDue = (): Promise<void> => this.#enqueue(this.#timetable.claimDue(Math.max(at, Date.now())));
-    const [swept] = await Promise.allSettled([
-      this.#sweep.run(at).finally(queueDue),
+    const queueDue = (by: number): Promise<void> => this.#enqueue(this.#timetable.claimDue(by));
+    await allEnded([
+      queueDue(Math.max(at, Date.now())),
+      this.#sweep.run(at).then(() => queueDue(Date.now())),
       this.#sweep.restoreAlarms(),
       this.#setAlarm(),
     ]);
-    if (swept.status === "rejected") throw swept.reason;
   }
 
   async isDue(chore: HourlyChore, at: number): Promise<boolean> {

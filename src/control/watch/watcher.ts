@@ -7,7 +7,7 @@ import type { UpstreamEndpoint } from "../../upstream/http.ts";
 import { staySubscribed } from "../../upstream/listener.ts";
 import type { Env } from "../env.ts";
 import type { WatcherObject } from "../objects.ts";
-import { pollUnlessPolling } from "../reconcile/index.ts";
+import { pollerFor } from "../reconcile/poll.ts";
 import type { WatchOrder } from "./orders.ts";
 
 /** Gathers the notifications of one change into one poll. */
@@ -15,6 +15,8 @@ const DEBOUNCE_MS = 100;
 /** The least time from the end of one poll to the next, however much an upstream says. */
 const REST_MS = 1000;
 const RETRY_MS = 10_000;
+/** How long it waits for another poll to end. Overlapping polls wake Postgres, but the other may have died. */
+const PATIENCE_MS = 60_000;
 /** How soon a watcher is back after a restart. */
 const KEEP_ALIVE_MS = 30_000;
 
@@ -25,6 +27,7 @@ export class Watcher extends DurableObject<Env> implements WatcherObject {
   #listening: AbortController | undefined;
   #pollAt: number | undefined;
   #restUntil = 0;
+  #patientUntil: number | undefined;
 
   /** Starts, changes or, without an order, ends the watch. */
   async assign(order: WatchOrder | undefined): Promise<void> {
@@ -84,11 +87,15 @@ export class Watcher extends DurableObject<Env> implements WatcherObject {
     // Cleared first, so that a change during the poll leads to another.
     this.#pollAt = undefined;
     try {
-      // A poll that is running may have read the lists before they changed.
-      if (!(await pollUnlessPolling(this.env, tenant, name))) this.#pollSoon();
+      this.#patientUntil ??= Date.now() + PATIENCE_MS;
+      const unlessPolling = Date.now() < this.#patientUntil;
+      // The other poll will not do, since it may have read the lists before they changed.
+      if (await pollerFor(this.env)({ tenant, name, unlessPolling })) this.#patientUntil = undefined;
+      else this.#pollSoon();
       this.#restUntil = Date.now() + REST_MS;
     } catch (error) {
       logFailure("poll.unrecorded", { tenant, upstream: name, error: messageOf(error) });
+      this.#patientUntil = 0;
       this.#restUntil = Date.now() + RETRY_MS;
       this.#pollSoon();
     }
