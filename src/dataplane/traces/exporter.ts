@@ -48,11 +48,7 @@ export function exportSpans(sender: Sender, destination: Destination, spans: Spa
   const { tenant } = sender.endpoint;
   const key = JSON.stringify([tenant, destination.url, destination.headers]);
   const now = Date.now();
-  for (const batch of held) {
-    if (now < batch.openedAt + LIFETIME_MS) break;
-    release(batch);
-  }
-
+  releaseAbandoned(now);
   for (const span of spans) {
     const batch = gathering.get(key) ?? open(sender, key, destination);
     if (!batch || !add(batch, encodeSpan(span))) {
@@ -106,6 +102,15 @@ function release(batch: Batch): void {
   if (held.delete(batch)) memory.release(batch.bytes);
   // Its opener may still be waiting to send it.
   batch.spans = [];
+}
+
+function releaseAbandoned(now: number): void {
+  for (const batch of held) {
+    const { tenant, spans, openedAt } = batch;
+    if (now < openedAt + LIFETIME_MS) return;
+    logFailure("traces.dropped", { tenant, spans: spans.length, reason: "The runtime ended their sender" });
+    release(batch);
+  }
 }
 
 function logOverflow(tenant: string, now: number): void {

@@ -36,6 +36,20 @@ describe("a fault names its field", () => {
     [{ upstreams: { calc: { connector: "office", server: ".." } } }, "calc.server: Cannot be the name"],
     [upstream({ url: "stdio://calc" }), "calc.url: stdio is not supported"],
     [upstream({ protocol: "2024-11-05" }), "calc.protocol: The 2024 HTTP+SSE transport is not supported"],
+    [
+      { export: { traces: { url: "https://10.0.0.1/v1/traces" } } },
+      "export.traces.url: Must have a public host",
+    ],
+    [{ export: { traces: { url, sample: 10 } } }, "export.traces.sample: Too big"],
+    [
+      { export: { traces: { url, headers: { A: { secret: "no" } } } } },
+      "export.traces.headers.A.secret: No secret",
+    ],
+    [
+      { export: { traces: { url, headers: { A: "1", a: "2" } } } },
+      "export.traces.headers.a: headers already sets",
+    ],
+    [{ export: { traces: { url, headers: { "Content-Type": "x" } } } }, "belongs to HTTP"],
     [upstream({ watch: "yes" }), "upstreams.calc.watch: "],
     [upstream({ forwardHeaders: ["X-Ok", "AUTHORIZATION"] }), "forwardHeaders[1]: A caller's credentials"],
     [upstream({ forwardHeaders: ["cookie"] }), "forwardHeaders[0]: A caller's credentials"],
