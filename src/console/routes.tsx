@@ -4,6 +4,7 @@ import { SignInSettings } from "./pages/access/sign-in-settings.tsx";
 import { Approvals } from "./pages/approvals.tsx";
 import { Audit } from "./pages/audit/page.tsx";
 import { DocumentPage } from "./pages/document/page.tsx";
+import { ExportSettings } from "./pages/export-settings.tsx";
 import { Overview } from "./pages/overview.tsx";
 import { Revisions } from "./pages/revisions.tsx";
 import { Secrets } from "./pages/secrets.tsx";
@@ -34,6 +35,7 @@ const PAGES = new Map([
   ["usage", UsagePage],
   ["audit", Audit],
   ["revisions", Revisions],
+  ["export", ExportSettings],
   ["document", DocumentPage],
 ]);
 

@@ -42,7 +42,13 @@ const MENU: [heading: string, [section: IconName, label: string][]][] = [
       ["revisions", "Revisions"],
     ],
   ],
-  ["Advanced", [["document", "Document"]]],
+  [
+    "Advanced",
+    [
+      ["export", "Export"],
+      ["document", "Document"],
+    ],
+  ],
 ];
 
 interface Props {

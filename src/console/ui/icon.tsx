@@ -12,6 +12,7 @@ const PATHS = {
   revisions: "M4 12a8 8 0 1 0 3-6.2L4 8M4 4v4h4M12 8v4l3 2",
   audit: "M6 3h12v18H6zM9 8h6M9 12h6M9 16h3",
   usage: "M4 4v16h16M9 16v-4M13 16V8M17 16v-6",
+  export: "M4 14v6h16v-6M12 15V4M8 8l4-4 4 4",
   document: "M9 7l-5 5 5 5M15 7l5 5-5 5",
   tenants: "M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z",
   switch: "M8 9l4-4 4 4M8 15l4 4 4-4",

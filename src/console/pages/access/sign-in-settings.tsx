@@ -2,9 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TenantDocument } from "../../../api/types.ts";
 import type { Path } from "../../api/types.ts";
-import { Editor } from "../../editing/editor.tsx";
-import { Unparsed } from "../../editing/unparsed.ts";
-import { useDraft } from "../../editing/use-draft.ts";
+import { DocumentEditor } from "../../editing/document-editor.tsx";
 import { revealed } from "../../format.ts";
 import { NumberField, type Option, SelectField, TextField } from "../../forms/fields.tsx";
 import { Labelled, useBinding } from "../../forms/form.tsx";
@@ -31,27 +29,20 @@ const ACCESS: Option[] = [
   ["write", "Read and write"],
 ];
 
-/** The document's `signIn`, `teams` and `admins`. It shares its draft with the Document page. */
+/** The document's `signIn`, `teams` and `admins`. */
 export function SignInSettings(): VNode {
-  const draft = useDraft([]);
   return (
     <Page title="Sign-in" about="How people prove who they are, so that a client needs only a server's URL.">
-      {draft.value instanceof Unparsed ? (
-        <Notice tone="warn">
-          Your draft of the document does not parse. Mend or discard it on the Document page.
-        </Notice>
-      ) : (
-        <Editor draft={draft}>
-          <MethodCard />
-          <Card
-            title="Teams"
-            about="Joins people to teams, whatever their token came from. For providers that send no groups."
-          >
-            <PrincipalLists path={["teams"]} noun="team" />
-          </Card>
-          <Admins />
-        </Editor>
-      )}
+      <DocumentEditor>
+        <MethodCard />
+        <Card
+          title="Teams"
+          about="Joins people to teams, whatever their token came from. For providers that send no groups."
+        >
+          <PrincipalLists path={["teams"]} noun="team" />
+        </Card>
+        <Admins />
+      </DocumentEditor>
     </Page>
   );
 }

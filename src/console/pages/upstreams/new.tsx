@@ -3,6 +3,7 @@ import { getIn } from "../../editing/paths.ts";
 import { useNewDraft } from "../../editing/use-draft.ts";
 import { NameField } from "../../forms/fields.tsx";
 import { Form } from "../../forms/form.tsx";
+import { HeaderFields } from "../../forms/header-fields.tsx";
 import { leave, navigate } from "../../state/route.ts";
 import { useTenant } from "../../state/tenant.ts";
 import { Button } from "../../ui/button.tsx";
@@ -10,7 +11,6 @@ import { Sent } from "../../ui/dialog.tsx";
 import { Failure } from "../../ui/notice.tsx";
 import { Card, Page } from "../../ui/page.tsx";
 import { AuthFields } from "./auth-fields.tsx";
-import { HeaderFields } from "./header-fields.tsx";
 import { OpenApiField } from "./openapi-field.tsx";
 import { AdvancedFields, UrlField } from "./settings.tsx";
 

@@ -4,10 +4,10 @@ import { Editor } from "../../editing/editor.tsx";
 import type { Draft } from "../../editing/use-draft.ts";
 import { CheckField, NumberField, type Option, SelectField, TextField } from "../../forms/fields.tsx";
 import { useBinding } from "../../forms/form.tsx";
+import { HeaderFields } from "../../forms/header-fields.tsx";
 import { ListField } from "../../forms/list-field.tsx";
 import { Card } from "../../ui/page.tsx";
 import { AuthFields } from "./auth-fields.tsx";
-import { HeaderFields } from "./header-fields.tsx";
 import { ConnectorFields } from "./location.tsx";
 import { OpenApiField } from "./openapi-field.tsx";
 

@@ -1,17 +1,17 @@
 import type { VNode } from "preact";
-import { getIn } from "../../editing/paths.ts";
-import { revealed } from "../../format.ts";
-import { type Option, SelectField, TextField } from "../../forms/fields.tsx";
-import { Subform, useBinding } from "../../forms/form.tsx";
-import { Chips } from "../../forms/list-field.tsx";
-import { SecretField } from "../../forms/secret-field.tsx";
+import { getIn } from "../editing/paths.ts";
+import { revealed } from "../format.ts";
+import { type Option, SelectField, TextField } from "./fields.tsx";
+import { Subform, useBinding } from "./form.tsx";
+import { Chips } from "./list-field.tsx";
+import { SecretField } from "./secret-field.tsx";
 
 const KINDS: Option[] = [
   [false, "Text, stored in the clear"],
   [true, "A secret"],
 ];
 
-/** An upstream's `headers`: their names, and then a value for each. */
+/** An upstream's or a collector's `headers`: their names, and then a value for each. */
 export function HeaderFields(): VNode {
   const headers = useBinding<Record<string, unknown>>(["headers"]);
   const names = Object.keys(headers.value ?? {});
@@ -25,7 +25,7 @@ export function HeaderFields(): VNode {
       <Chips
         label="Headers to send"
         placeholder="None"
-        hint="Their names. They go with every request, beside the authentication."
+        hint="Their names. They go with every request."
         binding={{ readOnly: headers.readOnly, value: names, set: setNames }}
       />
       {names.map((name) => (
