@@ -57,6 +57,8 @@ export interface Call {
   headers?: HeaderReader;
   /** Set if `call_tool` or a script makes it. It is then a model's, and needs the result itself. */
   inner?: boolean;
+  /** For a script's call, which has no `_meta` of its own, the call of `run_code`. */
+  outer?: Call;
   /** Whether it is only for a tool with `readOnlyHint`. */
   readOnly?: boolean;
   /** Set while it is being answered, if its tenant exports traces. */

@@ -38,5 +38,5 @@ export function parentOf({ params: { _meta } }: Call, headers: HeaderReader): Tr
 
 /** The trace that a call is part of: its caller's, or the one that the gateway began for it. */
 export function traceIdOf(call: Call, headers: HeaderReader): string | undefined {
-  return (call.span?.context ?? parentOf(call, headers))?.traceId;
+  return (call.span?.context ?? parentOf(call.outer ?? call, headers))?.traceId;
 }

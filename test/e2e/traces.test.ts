@@ -235,3 +235,20 @@ test("calls are answered while the collector hangs, and their spans leave in bat
   await vi.waitFor(() => expect(distinct()).toBe(40), { timeout: 20_000 });
   expect(collector.requests.length).toBeLessThan(20);
 });
+
+test("an audit record names the trace that Postern began, and without traces the one that a script's caller did", async () => {
+  const upstream = await startGreeter();
+  const server = { toolMode: "code", policies: [{ use: "audit" }] };
+  const { tenant, alice, config } = await tracedGateway(upstream, { server });
+  await alice.call("hi");
+  await tenant.configure({ ...config, export: undefined });
+  const { traceId, traceparent } = callersSpan();
+  const script = { name: "run_code", arguments: { code: "await tools.hi({})" }, _meta: { traceparent } };
+  await alice.send("tools/call", script);
+
+  const [begun, untraced] = callsTo(upstream).map(({ headers }) => headers.traceparent);
+  expect(untraced).toBeUndefined();
+  const audited = async () =>
+    (await tenant.must("GET", "/audit?kind=call")).items.map((call) => call.traceId);
+  await expect.poll(audited).toEqual([traceId, begun.split("-")[1]]);
+});

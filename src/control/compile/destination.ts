@@ -2,7 +2,7 @@ import type { Destination, Sealed } from "../../contracts/snapshot.ts";
 import type { DestinationConfig } from "../config/export.ts";
 import { sortedEntries } from "./order.ts";
 
-/** Gives undefined if a secret that it names is not set, as after a rollback. */
+/** Gives undefined if a secret that it names is not set, so that nothing is sent without its credential. */
 export function compileDestination(
   { url, headers = {} }: DestinationConfig,
   secrets: ReadonlyMap<string, Sealed>,

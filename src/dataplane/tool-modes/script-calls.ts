@@ -1,7 +1,6 @@
 import { RUN_LIMITS, type ToolAnswer } from "../../contracts/sandbox.ts";
 import { LIMITS, MiB } from "../../platform/limits.ts";
 import type { Lease } from "../../platform/memory.ts";
-import type { Span } from "../../platform/span.ts";
 import { scriptClient, urlsToVisit } from "../../protocol/bridge/script.ts";
 import { wholeResult } from "../../protocol/decode.ts";
 import type { Call, Client } from "../../protocol/era.ts";
@@ -37,7 +36,8 @@ export class ScriptCalls {
   readonly links = new Set<string>();
 
   readonly #client: Client;
-  readonly #span: Span | undefined;
+  /** That of `run_code`. */
+  readonly #call: Call;
   readonly #outer: Channel;
   readonly #running = new Map<ScriptChannel, Promise<unknown>>();
   readonly #cancel = (): void => this.stop("The run was cancelled.");
@@ -46,10 +46,10 @@ export class ScriptCalls {
   #stopped: string | undefined;
   #probedAt = Date.now();
 
-  constructor(access: Access, { client, span }: Call, outer: Channel) {
+  constructor(access: Access, call: Call, outer: Channel) {
     this.#access = access;
-    this.#client = scriptClient(client, outer.session !== undefined);
-    this.#span = span;
+    this.#client = scriptClient(call.client, outer.session !== undefined);
+    this.#call = call;
     this.#outer = outer;
     outer.signal.addEventListener("abort", this.#cancel);
     if (outer.signal.aborted) this.#cancel();
@@ -102,7 +102,14 @@ export class ScriptCalls {
       const params = { name, arguments: await parseArguments(argumentsJson, channel.memory) };
       const outcome = await invokeInner(
         this.#access,
-        { method: "tools/call", params, client: this.#client, inner: true, span: this.#span },
+        {
+          method: "tools/call",
+          params,
+          client: this.#client,
+          inner: true,
+          outer: this.#call,
+          span: this.#call.span,
+        },
         channel,
       );
       // Before the answer is read, which may fail although the tool did not.
