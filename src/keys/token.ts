@@ -28,9 +28,11 @@ export interface TokenClaims extends Caller {
   admin?: "read" | "write";
   /** Makes it a token with which the connector named by `subject` connects, and good for nothing else. */
   connector?: boolean;
+  /** That of the tenant's keys. A connector's token says it, so that its copy serves no call of an earlier one. */
+  epoch?: number;
 }
 
-type Payload = Pick<TokenClaims, "teams" | "roles" | "servers" | "admin"> & {
+type Payload = Pick<TokenClaims, "teams" | "roles" | "servers" | "admin" | "epoch"> & {
   jti: string;
   sub: string;
   exp: number;
@@ -43,10 +45,10 @@ export async function signToken(
   claims: TokenClaims,
   keyId?: number,
 ): Promise<string> {
-  const { id, tenant, subject, teams, roles, scopes, expiresAt, servers, admin, connector } = claims;
+  const { id, tenant, subject, teams, roles, scopes, expiresAt, servers, admin, connector, epoch } = claims;
   const use = connector ? "connector" : admin ? "admin" : "mcp";
   const exp = Math.floor(expiresAt / 1000);
-  const payload: Payload = { jti: id, sub: subject, exp, teams, roles, scp: scopes, servers, admin };
+  const payload: Payload = { jti: id, sub: subject, exp, teams, roles, scp: scopes, servers, admin, epoch };
   return new SignJWT(payload)
     .setProtectedHeader({ alg: SIGNING_ALGORITHM, typ: "JWT", kid: kidOf(keyId) })
     .setIssuer(ISSUER_PREFIX + tenant)

@@ -1,3 +1,4 @@
+import { decodeJwt } from "jose";
 import { Tunnel } from "../../upstream/connector/tunnel.ts";
 import {
   type Hello,
@@ -26,6 +27,8 @@ export interface Copy extends Attachment {
   socket: WebSocket;
   tunnel: Tunnel<RequestHead, ResponseHead>;
   hello?: Hello;
+  /** That of the tenant's keys, as its token says. */
+  epoch: number;
 }
 
 /** The copies of one connector that hold a socket, and which of them serves whom. */
@@ -111,7 +114,8 @@ export class Copies {
 
   #track(socket: WebSocket, attachment: Attachment): void {
     const hello = attachment.id ? this.#state.storage.kv.get<Hello>(HELLO + attachment.id) : undefined;
-    this.#bySocket.set(socket, { ...attachment, socket, hello, tunnel: new Tunnel(socket) });
+    const { epoch = 0 } = decodeJwt<{ epoch?: number }>(attachment.token);
+    this.#bySocket.set(socket, { ...attachment, socket, hello, epoch, tunnel: new Tunnel(socket) });
   }
 }
 

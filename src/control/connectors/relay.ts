@@ -20,6 +20,10 @@ export async function relay(request: Request, copies: Copies): Promise<Response>
   const route = decodeRoute(headers.get(ROUTE_HEADER) ?? "");
   const copy = copies.serving(route);
   if (!copy) return failure(whyNotServed(copies, route.entry));
+  // A location that KV has yet to reach may still serve a deleted tenant, whose name this object shares.
+  const [, epoch] = request.url.split("?");
+  if (epoch !== undefined && Number(epoch) < copy.epoch)
+    return failure("the tenant's keys have changed; try again in a minute");
   if (copy.tunnel.size >= LIMITS.connectorRequests) {
     return failure(`the connector is at its limit of ${LIMITS.connectorRequests} open requests`);
   }

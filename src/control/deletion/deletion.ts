@@ -132,7 +132,8 @@ export class Deletion {
   async #mark(tenant: string): Promise<Job["marked"]> {
     const row = await markDeleting(connect(this.#env), tenant);
     if (!row) return undefined;
-    const { current } = new Ledger(this.#storage.sql).state;
+    const { current, headWriteAt } = new Ledger(this.#storage.sql).state;
+    await scheduler.wait(Math.max(0, headWriteAt + SETTLE_MS - Date.now()));
     const revision = Math.max(row.revision, current?.revision ?? 0, this.lastRevision) + 1;
     const tombstone = { format: 1, revision, leaseExpiresAt: 0, manifest: "", deletedAt: Date.now() };
     return { keys: row.keys, tombstone };

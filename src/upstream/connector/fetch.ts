@@ -13,13 +13,15 @@ import type { Route } from "./wire.ts";
 /** Who sends the requests. */
 export interface Sender extends Pick<Route, "subject" | "credential"> {
   tenant: string;
+  /** That of the tenant's keys, in the sender's snapshot. */
+  epoch?: number;
 }
 
 /** A `fetch` that reaches one entry of a connector, and the paths below it. */
 export function connectorFetch(
   env: ConnectorBindings,
   upstreamUrl: string,
-  { tenant, ...sender }: Sender,
+  { tenant, epoch = 0, ...sender }: Sender,
 ): (url: string, init: RequestInit) => Promise<Response> {
   const { connector, entry } = parseConnectorUrl(upstreamUrl);
   return async (url, init) => {
@@ -30,7 +32,7 @@ export function connectorFetch(
     const headers = new Headers(init.headers);
     headers.set(ROUTE_HEADER, encodeRoute({ entry, path: target.path, ...sender }));
     const object = env.CONNECTORS.getByName(objectName(tenant, connector));
-    const response = await object.fetch(RELAY_URL, { ...init, headers, redirect: "manual" });
+    const response = await object.fetch(`${RELAY_URL}?${epoch}`, { ...init, headers, redirect: "manual" });
     if (response.headers.has(FAILURE_HEADER)) throw new UpstreamError("connector", await response.text());
     return response;
   };

@@ -25,7 +25,7 @@ export function objectName(tenant: string, connector: string): string {
 /** Takes a connector's WebSocket upgrade, whose token the edge has verified. */
 export const DIAL_URL = "https://connector/dial";
 
-/** Takes a request to pass on, with its `Route` in a header. */
+/** Takes a request to pass on, with its `Route` in a header and the epoch of the tenant's keys as the query. */
 export const RELAY_URL = "https://connector/relay";
 export const ROUTE_HEADER = "postern-route";
 

@@ -115,13 +115,14 @@ async function authorized(request: CredentialRequest): Promise<UpstreamEndpoint>
 
 /** The `fetch` that reaches the upstream: `direct`, unless that is behind a connector. */
 function fetchFor(
-  { env, tenant, upstream, onBehalfOf }: CredentialRequest,
+  { env, tenant, keys, upstream, onBehalfOf }: CredentialRequest,
   direct: Fetch,
   value?: string,
 ): Fetch {
   if (!isConnectorUrl(upstream.url)) return direct;
   const credential = value === undefined ? undefined : { source: JSON.stringify(upstream.auth), value };
-  return connectorFetch(env, upstream.url, { tenant, subject: onBehalfOf?.caller.subject, credential });
+  const sender = { tenant, epoch: keys.epoch, subject: onBehalfOf?.caller.subject, credential };
+  return connectorFetch(env, upstream.url, sender);
 }
 
 /** A caller of an upstream with personal accounts gets their own, and never any other. */

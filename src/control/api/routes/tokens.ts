@@ -122,7 +122,8 @@ tokenRoutes.openapi(
 
     const id = crypto.randomUUID();
     const expiresAt = new Date((Math.ceil(Date.now() / 1000) + expiresInSeconds) * 1000);
-    const signed = { ...claims, id, tenant, admin, expiresAt: expiresAt.getTime() };
+    const epoch = claims.connector ? keySet.keys.epoch : undefined;
+    const signed = { ...claims, id, tenant, admin, epoch, expiresAt: expiresAt.getTime() };
     const token = await signToken(c.env.POSTERN_KEYRING, keySet.tokenPrivateKey, signed, keySet.keys.id);
     if (token.length > LONGEST_TOKEN) {
       throw new Problem(
