@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { startOAuthTenant } from "../support/accounts.ts";
 import { adminShell } from "../support/admin.ts";
-import { startAuditCollector } from "../support/audit.ts";
+import { auditEntries, enqueue, recordOf, startAuditCollector } from "../support/audit.ts";
 import { startConnector, writeClientConfig } from "../support/connector.ts";
 import { createTenant, openConfig, startUpstream, textResult } from "../support/harness.ts";
 import { OLDER, openSession } from "../support/sessions.ts";
@@ -94,7 +94,7 @@ test("a new tenant of the name works at once, and honours nothing of the old one
   await eventually(() => expect(JSON.stringify(stream.messages)).toContain("tools/list_changed"));
 });
 
-test("a deletion that is cut off half way finishes after a restart, with no request and no cron", async () => {
+test("a deletion that is cut off finishes after a restart by itself, and late records reach no new tenant", async () => {
   const stack = await startPrivateStack();
   const tenant = await createTenant(openConfig({ up: await greeter() }), stack);
   const other = await createTenant(openConfig({ up: await greeter() }), stack);
@@ -108,6 +108,24 @@ test("a deletion that is cut off half way finishes after a restart, with no requ
   await stack.sql("alter table out_of_reach rename to audited_calls");
   await expect.poll(async () => (await tenant.api("GET", "")).status, { timeout: 60_000 }).toBe(404);
   expect(await (await other.caller("main")).toolNames()).toEqual(["hi"]);
+
+  const signIn = {
+    kind: "sign-in",
+    id: crypto.randomUUID(),
+    tenant: tenant.name,
+    step: "token",
+    outcome: "ok",
+  };
+  const late = { ...signIn, at: Date.now() };
+  const { revision } = await tenant.must("PUT", "/config?wait=true", {});
+  await enqueue(stack, [
+    late,
+    recordOf(tenant, { name: "old" }),
+    recordOf(tenant, { name: "new", revision }),
+  ]);
+  const namesOf = async (kind) => (await auditEntries(tenant, { kind })).map(({ name }) => name);
+  await eventually(async () => expect(await namesOf("call")).toEqual(["new"]));
+  expect(await namesOf("sign-in")).toEqual([]);
 });
 
 test("the command says when it creates a tenant, and deletes one only when told twice", async () => {

@@ -51,6 +51,7 @@ beforeAll(async () => {
 beforeEach(async () => {
   tenant = randomUUID();
   await createTenant(db, generateKey(), tenant);
+  await db`update tenants set created_at = now() - interval '1 day' where name = ${tenant}`;
   start = Math.ceil(Date.now() / HOUR) * HOUR;
   vi.setSystemTime(start);
   vi.spyOn(console, "error").mockReturnValue();

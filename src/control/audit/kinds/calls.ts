@@ -57,7 +57,10 @@ export const calls: EntrySource = {
   },
 };
 
-/** Safe to repeat. The calls of a tenant that has since been deleted are dropped. */
+/**
+ * Safe to repeat. The calls of a tenant that has since been deleted are dropped. A later one of its name starts
+ * at a higher revision, which tells their calls apart as soon as that is recorded.
+ */
 export function insertCalls(db: Database, records: CallRecord[]): Statement {
   const rows = records.map((record) => ({
     id: record.id,
@@ -85,5 +88,7 @@ export function insertCalls(db: Database, records: CallRecord[]): Statement {
     insert into audited_calls
     select calls.* from json_populate_recordset(null::audited_calls, ${JSON.stringify(rows)}) as calls
     join tenants on tenants.name = calls.tenant
+    where coalesce(
+      calls.revision >= (select min(number) from revisions where tenant = tenants.name), calls.at >= tenants.created_at)
     on conflict (id) do nothing`;
 }

@@ -48,6 +48,6 @@ export function insertSignIns(db: Database, records: SignInRecord[]): Statement 
   return db`
     insert into audited_sign_ins
     select records.* from json_populate_recordset(null::audited_sign_ins, ${JSON.stringify(rows)}) as records
-    join tenants on tenants.name = records.tenant
+    join tenants on tenants.name = records.tenant and tenants.created_at <= records.at
     on conflict (id) do nothing`;
 }
