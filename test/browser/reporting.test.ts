@@ -132,7 +132,8 @@ test("the audit log shows its export's lag and refusals, and saves what the filt
 
   const { page, field, look, press, sees } = await openConsole(`${tenant.name}/audit`);
   await sees(/2 records waiting.*HTTP 503/);
-  await field("Show").selectOption("Refusals");
+  await page.getByText("More filters").click();
+  await field("Refused with").selectOption("401");
   await sees("This is not an admin token");
   await look("audit-refusals");
   async function saved(button) {

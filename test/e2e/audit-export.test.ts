@@ -67,6 +67,11 @@ test("a collector that was down gets everything in bounded batches, however old,
     /Audit export: 611 records waiting, the oldest for \d+ s\. The collector answered HTTP 503\./,
   );
 
+  expect(await (await shellOf(tenant)).run(["doctor"])).toMatchObject({
+    code: 5,
+    stdout: expect.stringMatching(/audit export.*HTTP 503/),
+  });
+
   collector.answer = () => 200;
   await tenant.must("PUT", "/secrets/siem-key", { value: "Bearer two" });
   await caughtUp(tenant);

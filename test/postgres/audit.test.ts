@@ -1,4 +1,6 @@
-import { beforeAll, expect, test } from "vitest";
+import pg from "pg";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { startAuditCollector } from "../support/audit.ts";
 import { createTenant, openConfig, startPrivateStack } from "../support/harness.ts";
 import { startPolicyUpstream } from "../support/policy-upstream.ts";
 import { startPostgres } from "../support/postgres.ts";
@@ -24,7 +26,7 @@ beforeAll(async () => {
   await caller.call("sum", { a: 101, b: 2 });
   await caller.call("break");
   await caller.call(NAME, { text: NAME }, { era: "2025-11-25" });
-  Object.assign(shared, { stack, tenant });
+  Object.assign(shared, { databaseUrl, stack, tenant });
 });
 
 const entries = async (query = {}) =>
@@ -56,4 +58,30 @@ test("overlapping cron ticks delete only the calls past the retention period", a
   await shared.stack.sql("update audited_calls set at = at - interval '31 days' where outcome <> 'ok'");
   await Promise.all([shared.stack.tickAnHourLater(), shared.stack.tickAnHourLater()]);
   expect(await entries({ kind: "call" })).toMatchObject([{ outcome: "ok" }]);
+});
+
+test("a record that commits after a later one was exported, and that nobody announces, is exported too", async () => {
+  const collector = await startAuditCollector();
+  const config = {
+    ...openConfig({}, { policies: [{ use: "audit" }] }),
+    export: { audit: { url: collector.url } },
+  };
+  const tenant = await createTenant(config, shared.stack);
+  const caller = await tenant.caller("main", { teams: [SUBJECT] });
+  const slow = new pg.Client(shared.databaseUrl);
+  await slow.connect();
+  onTestFinished(() => slow.end());
+  await slow.query("begin");
+  await slow.query(
+    "insert into audited_sign_ins (id, tenant, at, step, outcome) values (gen_random_uuid(), $1, now(), 'token', 'ok')",
+    [tenant.name],
+  );
+  await caller.call(NAME, {}, { era: "2025-11-25" });
+  await expect.poll(() => collector.records.at(-1)).toMatchObject({ name: NAME, teams: [SUBJECT] });
+
+  await slow.query("commit");
+  await shared.stack.tickAnHourLater();
+  await expect
+    .poll(() => collector.records.map(({ kind }) => kind))
+    .toEqual(["change", "change", "call", "sign-in"]);
 });

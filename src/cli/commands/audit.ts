@@ -22,7 +22,9 @@ const FILTERS = [
   new Option("--upstream <UPSTREAM>", "calls to this upstream"),
   new Option("--tool <TOOL>", "calls of this tool, prompt or URI, by the upstream's own name"),
   new Option("--outcome <OUTCOME>", "that ended this way, such as denied"),
-  new Option("--status <STATUS>", "refusals with this status").choices(["401", "403"]),
+  new Option("--status <STATUS>", "refusals with this status")
+    .choices(["401", "403"])
+    .implies({ kind: "refusal" }),
   new Option("--trace-id <ID>", "calls in this trace"),
   new Option("--request-id <ID>", "with this id, from a log line, an approval or a failed sign-in"),
   new Option("--since <SINCE>", "from this date or time on, such as 2026-12-01 (UTC)"),

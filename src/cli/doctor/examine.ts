@@ -2,6 +2,7 @@ import type { Admin, ShownUpstream, TenantDocument } from "../../api/types.ts";
 import { EXIT, Failure } from "../failure.ts";
 import { Api } from "../gateway/api.ts";
 import { type FoundGateway, isLoopback } from "../gateway/connect.ts";
+import { checkAuditExport } from "./audit-export.ts";
 import { attempt, DEADLINE_MS, type Finding, fault, READ_CONTROL_LOG, skipped, warning } from "./finding.ts";
 import { checkAdmission, checkWorkers, NEEDS_TOKEN } from "./gateway.ts";
 import { listWithNewToken, listWithOwnToken } from "./list.ts";
@@ -89,7 +90,14 @@ async function checkTenant(
     checkIssuers(inside.document, tenantUrl, isLoopback(tenantUrl)),
     checkUpstreams(api, inside.upstreams, inside.mayWrite),
   ]);
-  return [publisher, ...issuers, ...upstreams, ...(await checkAsClient(tenantUrl, examination, inside))];
+  const exports = inside.document.export?.audit ? [await checkAuditExport(api)] : [];
+  return [
+    publisher,
+    ...issuers,
+    ...upstreams,
+    ...exports,
+    ...(await checkAsClient(tenantUrl, examination, inside)),
+  ];
 }
 
 async function checkAsClient(

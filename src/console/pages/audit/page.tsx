@@ -126,20 +126,25 @@ export function Audit(): VNode {
           <SelectField path={["kind"]} label="Show" options={KINDS} />
           <SelectField path={["server"]} label="Server" options={anyOf(serverNames(tenant))} />
           <SelectField path={["outcome"]} label="Outcome" options={anyOf(TONES.keys())} />
-          <SelectField path={["status"]} label="Refused with" options={anyOf(["401", "403"])} />
           <TextField path={["name"]} label="Tool" placeholder="Upstream's own name" />
           <TextField path={["subject"]} label="Caller" placeholder="Exact subject" />
           <TextField path={["actor"]} label="Admin" placeholder="operator, or a subject" />
-          <TextField path={["action"]} label="Action" placeholder="Such as secret.put" />
-          <TextField path={["team"]} label="Team" />
-          <TextField path={["client"]} label="Client" placeholder="Exact name" />
-          <TextField path={["ip"]} label="IP address" />
-          <TextField path={["tokenId"]} label="Token id" />
-          <TextField path={["traceId"]} label="Trace id" />
-          <TextField path={["requestId"]} label="Request id" />
           <TimeField path={["since"]} label="From" />
           <TimeField path={["until"]} label="Until" />
         </div>
+        <details>
+          <summary>More filters</summary>
+          <div class="grid four">
+            <SelectField path={["status"]} label="Refused with" options={anyOf(["401", "403"])} />
+            <TextField path={["action"]} label="Action" placeholder="Such as secret.put" />
+            <TextField path={["team"]} label="Team" />
+            <TextField path={["client"]} label="Client" placeholder="Exact name" />
+            <TextField path={["ip"]} label="IP address" />
+            <TextField path={["tokenId"]} label="Token id" />
+            <TextField path={["traceId"]} label="Trace id" />
+            <TextField path={["requestId"]} label="Request id" />
+          </div>
+        </details>
       </Form>
       <Loaded load={entries}>
         {({ items }) => <Table items={items} columns={columns} keyOf={({ id }) => id} />}
