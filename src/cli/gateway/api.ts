@@ -84,7 +84,7 @@ export class Api {
   ): Promise<{ answer: Answer; headers: Headers }> {
     const { ok, status, headers, text } = await this.#fetch(method, request);
     const created = headers.get("Postern-Created-Tenant");
-    if (created) note(`Created the tenant ${created}. If that was a slip: postern tenant delete ${created}`);
+    if (created) note(`Created the tenant ${created}. To undo that: postern tenant delete ${created}`);
     const type = headers.get("Content-Type") ?? "";
     if (ok && type.startsWith("application/json"))
       return { answer: request.exact ? parseJson(text) : JSON.parse(text), headers };
