@@ -1,14 +1,20 @@
-import { expect, test } from "vitest";
-import { createTenant, ERAS, openConfig, startRawUpstream } from "../support/harness.ts";
+import { beforeAll, expect, test } from "vitest";
+import { createTenant, ERAS, openConfig, startPrivateStack, startRawUpstream } from "../support/harness.ts";
 import { documentWith } from "../support/openapi.ts";
 import { startScriptedCatalog, tool } from "../support/scripted-catalog.ts";
 import { openSession } from "../support/sessions.ts";
 
 const unavailable = () => new Response(null, { status: 503 });
 
+let stack: Awaited<ReturnType<typeof startPrivateStack>>;
+
+beforeAll(async () => {
+  stack = await startPrivateStack();
+});
+
 async function setUp(server = {}, script = {}) {
   const upstream = await startScriptedCatalog({ tools: [tool("a")], ...script });
-  const tenant = await createTenant(openConfig({ up: upstream }, server));
+  const tenant = await createTenant(openConfig({ up: upstream }, server), stack);
   const status = async () => (await tenant.must("GET", "/upstreams/up")).status;
   return { upstream, tenant, status, caller: await tenant.caller("main") };
 }
@@ -60,7 +66,7 @@ test("a REST API's 503 counts against it, and an operation's own error does not"
   });
   const config = openConfig({ up: { url } });
   config.upstreams.up.openapi = `${url}/openapi.json`;
-  const tenant = await createTenant(config);
+  const tenant = await createTenant(config, stack);
   const caller = await tenant.caller("main");
 
   await caller.call("broken");

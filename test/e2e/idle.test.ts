@@ -22,6 +22,14 @@ beforeAll(async () => {
 const statusOf = async (tenant, name) => (await tenant.must("GET", `/upstreams/${name}`)).status;
 const unpublished = () => stack.sql("select name from tenants where sequence > published_sequence");
 
+/** A caller whose token the Publisher has finished with, so that no load of its own is still to come. */
+async function settledCaller(tenant, upstream) {
+  const caller = await tenant.caller("main");
+  await tenant.must("POST", `/upstreams/${upstream}/refresh?wait=true`);
+  await expect.poll(unpublished).toEqual([]);
+  return caller;
+}
+
 async function tickAfter(ms) {
   clock += ms;
   await stack.tick(clock);
@@ -40,7 +48,7 @@ test("an idle gateway queries Postgres only at the top of the hour, while its po
   const relay = await startRelay(stack.url);
   const office = await behindConnector({ raw: programs.raw() }, { gateway: stack, url: relay.url });
   const tenant = await createTenant(openConfig({ steady, down }), stack);
-  await expect.poll(unpublished).toEqual([]);
+  const caller = await settledCaller(tenant, "steady");
   const redial = async (times) => {
     relay.cut();
     await office.connector.connected(times);
@@ -74,9 +82,6 @@ test("an idle gateway queries Postgres only at the top of the hour, while its po
   ]);
 
   // Health comes and goes without a query, and a changed catalog is published.
-  const caller = await tenant.caller("main");
-  await expect.poll(unpublished).toEqual([]);
-  await round(5 * MINUTE);
   steady.methods["*"] = unavailable;
   expect(await round(MINUTE)).toBe(0);
   expect(await statusOf(tenant, "steady")).toMatchObject({
@@ -89,16 +94,15 @@ test("an idle gateway queries Postgres only at the top of the hour, while its po
   steady.tools = [tool("a"), tool("b")];
   await round(MINUTE);
   await expect.poll(caller.toolNames).toEqual(["a", "b"]);
-}, 120_000);
+});
 
 test("a revocation whose commit is never confirmed is served after the next tick", async () => {
   const tenant = await createTenant(
     openConfig({ up: await startScriptedCatalog({ tools: [tool("a")] }) }),
     stack,
   );
-  const caller = await tenant.caller("main");
+  const caller = await settledCaller(tenant, "up");
   const [{ id }] = (await tenant.must("GET", "/tokens")).items;
-  await expect.poll(unpublished).toEqual([]);
   await tickAfter(MINUTE);
   await pollsEnded(tenant, "up");
 

@@ -12,6 +12,8 @@ export default async function setup(project) {
   try {
     const workers = await buildWorkers();
     await writeFile(join(scratch, "workers.json"), JSON.stringify(workers));
+    // Tests count what reaches an upstream, so here nothing polls unasked: no cron, and no report of a failed call.
+    delete workers.edge.durableObjects.SCHEDULER;
     const stack = await startStack({ port: 0, dataDir: await newDataDir(scratch), workers });
     project.provide("scratch", scratch);
     project.provide("sharedStack", { url: stack.url, adminToken: stack.adminToken });

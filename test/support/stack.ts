@@ -7,7 +7,7 @@ import { type ApiOptions, callApi, type Gateway } from "./api.ts";
 import { cleanUp } from "./clean-up.ts";
 import { newDataDir } from "./data-dir.ts";
 
-/** The stack that all test files share. Its cron never fires. */
+/** The stack that all test files share. Its cron never fires, and failed calls cause no poll. */
 export function sharedStack() {
   const gateway: Gateway = inject("sharedStack");
   return {

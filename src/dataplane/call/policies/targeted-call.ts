@@ -9,7 +9,8 @@ export interface PolicyBindings {
   POSTERN_KEYRING: string;
   RATE_LIMITER: Namespace<{ admit(calls: number, seconds: number): Promise<number> }>;
   AUDIT_QUEUE: Queue<CallRecord>;
-  SCHEDULER: Namespace<CallReports>;
+  /** Without it, failed calls cause no poll. */
+  SCHEDULER?: Namespace<CallReports>;
   CALL_ANALYTICS?: AnalyticsEngineDataset;
 }
 

@@ -38,8 +38,9 @@ export function isUpstreamFault(error: unknown, upstream: UpstreamSettings): err
   return code === "unreachable" || code === "connector" || code === "timeout" || code === "malformed";
 }
 
-function send({ env, context, tenant, upstream }: TargetedCall, error?: string): void {
-  const sending = async (): Promise<void> => schedulerOf(env).reportCall(tenant, upstream, error);
+function send({ env: { SCHEDULER }, context, tenant, upstream }: TargetedCall, error?: string): void {
+  if (!SCHEDULER) return;
+  const sending = async (): Promise<void> => schedulerOf({ SCHEDULER }).reportCall(tenant, upstream, error);
   context.waitUntil(
     sending().catch((cause) =>
       logFailure("health.unreported", { tenant, upstream, error: messageOf(cause) }),
