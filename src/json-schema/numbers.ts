@@ -1,4 +1,4 @@
-import type { Json } from "../protocol/json.ts";
+import { isExactNumber, type Json } from "../protocol/json.ts";
 
 /** A JSON number as a double. Rounding keeps order, so only a tie between doubles needs `exact`. */
 export interface ApproximateNumber {
@@ -12,7 +12,7 @@ const SHORT_DECIMAL = /^-?[\d.]{1,15}$/;
 
 export function approximate(value: Json | undefined): ApproximateNumber | undefined {
   if (typeof value === "number") return { double: value, exact: true };
-  if (!JSON.isRawJSON(value)) return undefined;
+  if (!isExactNumber(value)) return undefined;
   return { double: Number(value.rawJSON), exact: SHORT_DECIMAL.test(value.rawJSON) };
 }
 
@@ -24,7 +24,7 @@ export function compare(a: ApproximateNumber, b: ApproximateNumber): number | un
 
 /** Whether a value is an integer. Undefined if that is in doubt, as for `1.0`, on which validators disagree. */
 export function isInteger(value: Json): boolean | undefined {
-  if (!JSON.isRawJSON(value)) return Number.isInteger(value);
+  if (!isExactNumber(value)) return Number.isInteger(value);
   if (/^-?\d+$/.test(value.rawJSON)) return true;
   const double = Number(value.rawJSON);
   return Number.isFinite(double) && !Number.isInteger(double) ? false : undefined;

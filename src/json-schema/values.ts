@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../protocol/json.ts";
+import { isExactNumber, isObject, type Json } from "../protocol/json.ts";
 import { approximate, compare, isInteger } from "./numbers.ts";
 import { CHARACTERS_PER_STEP, type Context, type Keyword, problem, quote, type Verdict } from "./verdict.ts";
 
@@ -9,7 +9,7 @@ const TYPES = new Map<Json, { noun: string; test: (value: Json) => Maybe }>([
   ["null", { noun: "null", test: (value) => value === null }],
   ["boolean", { noun: "a boolean", test: (value) => typeof value === "boolean" }],
   ["string", { noun: "a string", test: (value) => typeof value === "string" }],
-  ["number", { noun: "a number", test: (value) => typeof value === "number" || JSON.isRawJSON(value) }],
+  ["number", { noun: "a number", test: (value) => typeof value === "number" || isExactNumber(value) }],
   ["integer", { noun: "an integer", test: isInteger }],
   ["array", { noun: "an array", test: Array.isArray }],
   ["object", { noun: "an object", test: isObject }],
@@ -19,6 +19,7 @@ export const VALUE_KEYWORDS: Record<string, Keyword> = {
   type(argument, value, context) {
     const names = Array.isArray(argument) ? argument : [argument];
     context.spend(names.length + costOf(value));
+    if (typeof argument === "string" && TYPES.get(argument)?.test(value)) return "valid";
     const answers = names.map((name) => TYPES.get(name)?.test(value));
     return some(answers) ?? problem(`must be ${names.map((name) => TYPES.get(name)?.noun).join(" or ")}`);
   },
@@ -112,5 +113,5 @@ function all(answers: Maybe[]): Maybe {
 
 /** The steps that it takes to read a number, which may have millions of digits. */
 function costOf(value: Json | undefined): number {
-  return JSON.isRawJSON(value) ? value.rawJSON.length / CHARACTERS_PER_STEP : 0;
+  return isExactNumber(value) ? value.rawJSON.length / CHARACTERS_PER_STEP : 0;
 }

@@ -47,8 +47,8 @@ export function at(step: string | number, verdict: Verdict): Verdict {
 /** Checks each item. Gives the first problem, or else "unknown" if any item is unknown. */
 export function every<T>(items: T[], check: (item: T, index: number) => Verdict): Verdict {
   let result: Verdict = "valid";
-  for (const [index, item] of items.entries()) {
-    const verdict = check(item, index);
+  for (let index = 0; index < items.length; index++) {
+    const verdict = check(items[index] as T, index);
     if (isProblem(verdict)) return verdict;
     if (verdict === "unknown") result = verdict;
   }

@@ -5,14 +5,15 @@ import { addToBudget, trimCaches } from "./memory.ts";
 /** Workers have had Node's Buffer by default since the compatibility date 2026-08-04. */
 declare const Buffer: {
   concat(parts: Uint8Array[]): Uint8Array;
+  from(buffer: ArrayBufferLike, offset: number, length: number): { indexOf(bytes: Uint8Array): number };
 };
 
 export const BLOCK_BYTES = MiB / 2;
 
 const MOST_SPARE_BLOCKS = 48;
 
-const LF = 0x0a;
-const CR = 0x0d;
+/** The runtime searches for bytes many times faster than for a number. */
+const LINE_BREAKS = [Uint8Array.of(0x0a), Uint8Array.of(0x0d)];
 
 const decoder = new TextDecoder();
 
@@ -30,26 +31,30 @@ export function newBlock(): Uint8Array {
   return new Uint8Array(spare.pop() ?? new ArrayBuffer(BLOCK_BYTES));
 }
 
-/** The index of the first CR or LF, or -1. One pass of eight bytes a step beats two of the runtime's searches. */
-export function lineBreakIn(bytes: Uint8Array): number {
-  const { length } = bytes;
-  const words = new DataView(bytes.buffer, bytes.byteOffset, length);
-  for (let at = 0; at < length; at++) {
-    for (; at + 8 < length; at += 8) {
-      // Only a byte up to CR gains its top bit when CR + 1 is taken from it.
-      const a = words.getInt32(at, true);
-      const b = words.getInt32(at + 4, true);
-      if (((((a - 0x0e0e0e0e) | 0) & ~a) | (((b - 0x0e0e0e0e) | 0) & ~b)) & 0x80808080) break;
-    }
-    if (bytes[at] === LF || bytes[at] === CR) return at;
-  }
-  return -1;
+/** The index of the first CR or LF, or -1. */
+export function lineBreakIn({ buffer, byteOffset, length }: Uint8Array): number {
+  const bytes = Buffer.from(buffer, byteOffset, length);
+  const found = LINE_BREAKS.map((lineBreak) => bytes.indexOf(lineBreak)).filter((at) => at !== -1);
+  return found.length === 0 ? -1 : Math.min(...found);
 }
 
 /** UTF-8 in several buffers, so that a large message can be held, cut up and sent on without a copy. */
 export class Blocks {
   readonly parts: Uint8Array[];
   readonly length: number;
+  #isShared = false;
+
+  /** A text that many messages will carry. It is never recycled. */
+  static shared(text: string): Blocks {
+    const bytes = new TextEncoder().encode(text);
+    const count = Math.ceil(bytes.length / BLOCK_BYTES);
+    const parts = Array.from({ length: count }, (_, at) =>
+      bytes.subarray(at * BLOCK_BYTES, (at + 1) * BLOCK_BYTES),
+    );
+    const blocks = new Blocks(parts);
+    blocks.#isShared = true;
+    return blocks;
+  }
 
   constructor(parts: Uint8Array[]) {
     this.parts = parts.filter((part) => part.length > 0);
@@ -85,6 +90,7 @@ export class Blocks {
 
   /** Gives the blocks to later messages. Every view of them becomes empty, so none can show what those hold. */
   recycle(): void {
+    if (this.#isShared) return;
     for (const { buffer } of this.parts) {
       if (buffer.byteLength !== BLOCK_BYTES || spare.length >= MOST_SPARE_BLOCKS) continue;
       spare.push((buffer as ArrayBuffer).transfer());

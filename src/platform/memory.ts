@@ -40,8 +40,10 @@ interface Evictable {
 }
 
 const caches: Evictable[] = [];
-const leases = new Set<Lease>();
-const leasedByTenant = new Map<string, number>();
+/** Those that hold anything, in no order. */
+const leases: Lease[] = [];
+/** An entry is made only once a tenant's caller is authorized, so there is a tiny one for each real tenant. */
+const leasedByTenant = new Map<string, { bytes: number }>();
 let leased = 0;
 /** The one lease that may grow into the headroom. */
 let turn: { lease: Lease; endsAt: number } | undefined;
@@ -117,6 +119,9 @@ export class Lease {
   signal: AbortSignal | undefined;
 
   readonly #tenant: string;
+  #ofTenant: { bytes: number } | undefined;
+  /** Its place in `leases`, while it holds anything. */
+  #index = -1;
   #bytes = 0;
   #lapsesAt = 0;
   #isClosed = false;
@@ -133,7 +138,7 @@ export class Lease {
   tryTake(bytes: number): boolean {
     if (this.#isClosed) return false;
     if (!this.#fits(bytes)) {
-      for (const lease of leases) if (lease.#lapsesAt < Date.now()) lease.release();
+      for (const lease of leases.filter((other) => other.#lapsesAt < Date.now())) lease.release();
       if (!this.#fits(bytes)) return false;
     }
     this.add(bytes);
@@ -166,8 +171,8 @@ export class Lease {
   /** Counts memory that is in use already, whether it fits or not. */
   add(bytes: number): void {
     if (this.#isClosed) return;
+    if (this.#bytes === 0) this.renew();
     this.#count(bytes);
-    this.renew();
     if (leased > BUDGET - CACHES.most) trimCaches();
   }
 
@@ -214,7 +219,7 @@ export class Lease {
   }
 
   #isLight(bytes: number): boolean {
-    return (leasedByTenant.get(this.#tenant) ?? 0) + bytes <= LIGHT_USE;
+    return (leasedByTenant.get(this.#tenant)?.bytes ?? 0) + bytes <= LIGHT_USE;
   }
 
   #fits(bytes: number): boolean {
@@ -225,14 +230,24 @@ export class Lease {
   }
 
   #count(bytes: number): void {
+    if (bytes === 0) return;
+    if (this.#bytes === 0) this.#index = leases.push(this) - 1;
+    this.#ofTenant ??= tallyOf(this.#tenant);
+    this.#ofTenant.bytes += bytes;
     this.#bytes += bytes;
     leased += bytes;
-    const ofTenant = (leasedByTenant.get(this.#tenant) ?? 0) + bytes;
-    if (ofTenant > 0) leasedByTenant.set(this.#tenant, ofTenant);
-    else leasedByTenant.delete(this.#tenant);
-    if (this.#bytes > 0) leases.add(this);
-    else leases.delete(this);
+    if (this.#bytes > 0) return;
+    const last = leases.pop() as Lease;
+    if (last === this) return;
+    last.#index = this.#index;
+    leases[this.#index] = last;
   }
+}
+
+function tallyOf(tenant: string): { bytes: number } {
+  const tally = leasedByTenant.get(tenant) ?? { bytes: 0 };
+  leasedByTenant.set(tenant, tally);
+  return tally;
 }
 
 /** A lease for work that no request waits on, such as a subscription. It renews itself while it holds anything. */

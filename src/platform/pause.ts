@@ -1,14 +1,14 @@
 const RETRY_MS = { first: 500, longest: 60_000 };
 
 /** Waits, but only until the signal fires. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  signal.throwIfAborted();
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
   return new Promise((resolve) => {
     const timer = setTimeout(wake, Math.min(ms, 2 ** 31 - 1));
-    signal.addEventListener("abort", wake);
+    signal?.addEventListener("abort", wake);
     function wake(): void {
       clearTimeout(timer);
-      signal.removeEventListener("abort", wake);
+      signal?.removeEventListener("abort", wake);
       resolve();
     }
   });

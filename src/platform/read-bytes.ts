@@ -2,6 +2,12 @@ import { BLOCK_BYTES, Blocks, newBlock } from "./blocks.ts";
 import { ByteString } from "./byte-string.ts";
 import type { Lease } from "./memory.ts";
 
+/** The Streams standard's `min`, which the runtime has and its types lack. */
+interface FillingReader {
+  read(view: Uint8Array, options: { min: number }): Promise<{ done: boolean; value?: Uint8Array }>;
+  releaseLock(): void;
+}
+
 /* Left to itself the runtime reads 4 KiB at a time, and each read costs more than copying its bytes. */
 const FIRST_READ = 8 * 1024;
 const LARGEST_READ = 256 * 1024;
@@ -64,7 +70,7 @@ async function readBlocks(
   memory: Lease | undefined,
   paid = 0,
 ): Promise<Blocks | undefined> {
-  const reader = body.getReader({ mode: "byob" });
+  const reader: FillingReader = body.getReader({ mode: "byob" });
   const parts: Uint8Array[] = [];
   let length = 0;
   try {
@@ -72,14 +78,15 @@ async function readBlocks(
       await memory?.grow(Math.min(size, Math.max(length + size - paid, 0)));
       let { buffer } = size === BLOCK_BYTES ? newBlock() : new Uint8Array(size);
       for (let filled = 0; filled < size; ) {
-        const { done, value } = await reader.read(new Uint8Array(buffer, filled));
+        const min = Math.min(size - filled, limit + 1 - length);
+        const { done, value } = await reader.read(new Uint8Array(buffer, filled), { min });
         if (!value) throw new TypeError("The body was cancelled");
         // A read takes the buffer away, and gives it back as another object.
         buffer = value.buffer;
-        if (done) return new Blocks([...parts, new Uint8Array(buffer, 0, filled)]);
         filled += value.length;
         length += value.length;
         if (length > limit) return undefined;
+        if (done) return new Blocks([...parts, new Uint8Array(buffer, 0, filled)]);
       }
       parts.push(new Uint8Array(buffer));
     }

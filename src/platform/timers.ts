@@ -9,28 +9,29 @@ type Execution = Pick<ExecutionContext, "waitUntil">;
 const WINDOW_MS = 250;
 const SHARED_MS = 2 * WINDOW_MS;
 
-/** What wakes each request that is waiting on a shared timer, and when it began to. */
-const sleepers = new Map<() => void, number>();
+/** What wakes each request of a window. One that has ended leaves its place empty. */
+type Sleepers = ((() => void) | undefined)[];
+
+/** Those whose timers have yet to fire, oldest first. */
+const windows: Sleepers[] = [];
 let windowEndsAt = 0;
 
 /**
  * The first request of a window sets its timer, and stays alive for it. The timer only resolves promises,
  * since the runtime continues each of those in the request that made it.
  */
-function joinSharedTimer(wake: () => void, execution: Execution, now: number): void {
-  sleepers.set(wake, now);
-  if (now < windowEndsAt) return;
-  const endsAt = now + WINDOW_MS;
-  windowEndsAt = endsAt;
+function currentWindow(execution: Execution, now: number): Sleepers {
+  const latest = windows.at(-1);
+  if (latest && now < windowEndsAt) return latest;
+  const sleepers: Sleepers = [];
+  windows.push(sleepers);
+  windowEndsAt = now + WINDOW_MS;
   const fired = new Promise((resolve) => setTimeout(resolve, SHARED_MS)).then(() => {
-    // Also those of earlier windows, in case the runtime ended the request that had their timer.
-    for (const [sleeper, since] of sleepers) {
-      if (since >= endsAt) continue;
-      sleepers.delete(sleeper);
-      sleeper();
-    }
+    // Also earlier windows, in case the runtime ended the request that had their timer.
+    for (const wake of windows.splice(0, windows.indexOf(sleepers) + 1).flat()) wake?.();
   });
   execution.waitUntil(fired);
+  return sleepers;
 }
 
 /**
@@ -41,7 +42,8 @@ export class Timers {
   #pending: Timer[] = [];
   #firesAt = Number.POSITIVE_INFINITY;
   #handle: ReturnType<typeof setTimeout> | null = null;
-  #wake: (() => void) | undefined;
+  #window: Sleepers | undefined;
+  #place = 0;
   /** Set until the shared timer has been joined, which happens only once. */
   #execution: Execution | undefined;
 
@@ -72,8 +74,8 @@ export class Timers {
   }
 
   cancel(timer: Timer | undefined): void {
-    const index = timer ? this.#pending.lastIndexOf(timer) : -1;
-    if (index !== -1) this.#pending.splice(index, 1);
+    if (this.#pending.at(-1) === timer) this.#pending.pop();
+    else this.#pending = this.#pending.filter((pending) => pending !== timer);
   }
 
   cancelAll(): void {
@@ -83,10 +85,10 @@ export class Timers {
 
   #share(execution: Execution, now: number): void {
     this.#firesAt = now + SHARED_MS;
-    void new Promise<void>((wake) => {
-      this.#wake = wake;
-      joinSharedTimer(wake, execution, now);
-    }).then(() => this.#fire(Date.now()));
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#window = currentWindow(execution, now);
+    this.#place = this.#window.push(resolve) - 1;
+    void promise.then(() => this.#fire(Date.now()));
   }
 
   #set(at: number, now: number): void {
@@ -97,9 +99,9 @@ export class Timers {
 
   #unset(): void {
     if (this.#handle !== null) clearTimeout(this.#handle);
-    if (this.#wake) sleepers.delete(this.#wake);
+    if (this.#window) this.#window[this.#place] = undefined;
     this.#handle = null;
-    this.#wake = undefined;
+    this.#window = undefined;
     this.#firesAt = Number.POSITIVE_INFINITY;
   }
 

@@ -22,11 +22,12 @@ export function encodeAnswer(id: RequestId | undefined, outcome: Outcome): Piece
   const result = JSON.stringify(outcome.result);
   if (!outcome.bulk?.length) return [`${opening}${result}}`];
 
-  const bulk = outcome.bulk.flatMap(([name, json], index) => [
-    `${index === 0 ? `${opening}{` : ","}${JSON.stringify(name)}:`,
-    json,
-  ]);
-  return [...bulk, result === "{}" ? "}}" : `,${result.slice(1)}}`];
+  const pieces: Pieces = [];
+  for (const [name, json] of outcome.bulk) {
+    pieces.push(`${pieces.length === 0 ? `${opening}{` : ","}${JSON.stringify(name)}:`, json);
+  }
+  pieces.push(result === "{}" ? "}}" : `,${result.slice(1)}}`);
+  return pieces;
 }
 
 /** With an id, it is a request. */

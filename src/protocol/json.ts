@@ -31,7 +31,12 @@ export function parseJson(text: string, { exactNumbers } = shapeOf(text)): Json 
 }
 
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);
+}
+
+/** One has no prototype, and that is far quicker to see than asking the engine. */
+export function isExactNumber(value: unknown): value is ExactNumber {
+  return typeof value === "object" && !(value instanceof Object) && JSON.isRawJSON(value);
 }
 
 /** JSON text that does not depend on the order of keys. */

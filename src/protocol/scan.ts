@@ -15,7 +15,8 @@ const MINUS = 0x2d;
 const ZERO = 0x30;
 const NINE = 0x39;
 
-const NUMBER = /[-+.\deE]+/y;
+const NUMBER_SIGNS = Array.from("-+.eE", (sign) => sign.charCodeAt(0));
+const SAFE_DIGITS = 15;
 
 /** A character outside Latin-1, or the first byte of one in UTF-8. A short text is not worth searching for it. */
 const WIDE = /[\xc4-\uffff]/;
@@ -60,15 +61,34 @@ export function shapeOf(json: string): Shape {
       shape.depth = Math.max(shape.depth, ++depth);
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
       depth--;
-    } else if (byte === MINUS || (byte >= ZERO && byte <= NINE)) {
-      NUMBER.lastIndex = at;
-      NUMBER.test(json);
-      const digits = json.slice(at, NUMBER.lastIndex);
-      if (String(Number(digits)) !== digits) shape.exactNumbers++;
-      at = NUMBER.lastIndex - 1;
+    } else if (byte === MINUS || isDigit(byte)) {
+      const end = endOfNumber(json, at);
+      if (!survivesDouble(json, at, end)) shape.exactNumbers++;
+      at = end - 1;
     }
   }
   return shape;
+}
+
+function isDigit(byte: number): boolean {
+  return byte >= ZERO && byte <= NINE;
+}
+
+function endOfNumber(json: string, start: number): number {
+  for (let at = start + 1; at < json.length; at++) {
+    const byte = json.charCodeAt(at);
+    if (!isDigit(byte) && !NUMBER_SIGNS.includes(byte)) return at;
+  }
+  return json.length;
+}
+
+/** Whether a double gives the number back with the same digits, as it does any short whole one. */
+function survivesDouble(json: string, start: number, end: number): boolean {
+  let at = start;
+  while (at < end && isDigit(json.charCodeAt(at))) at++;
+  if (at === end && end - start <= SAFE_DIGITS) return true;
+  const digits = json.slice(start, end);
+  return String(Number(digits)) === digits;
 }
 
 /** Bytes of memory for each value of a message, and more for each if some number makes it take a reviver. */

@@ -49,9 +49,9 @@ export class UpstreamError extends PosternError {
 }
 
 /** Names what `fetch` or a read threw. The runtime's own message may hold the URL, so it stays in `cause`. */
-export function connectionError(cause: unknown, signal: AbortSignal): UpstreamError {
+export function connectionError(cause: unknown, signal: AbortSignal | undefined): UpstreamError {
   if (cause instanceof UpstreamError) return cause;
-  if (!signal.aborted) {
+  if (!signal?.aborted) {
     if (cause instanceof OutOfMemory) return noMemory(cause);
     return new UpstreamError("unreachable", "the connection to the upstream failed", { cause });
   }

@@ -1,5 +1,6 @@
 import { USER_AGENT } from "../platform/product.ts";
-import { connectionError, UpstreamError } from "./errors.ts";
+import { connectionError, limitedBy, UpstreamError } from "./errors.ts";
+import { sharedHeaders } from "./shared-headers.ts";
 
 const MOST_REDIRECTS = 3;
 
@@ -19,20 +20,28 @@ export interface HttpRequest {
   method: "GET" | "POST" | "DELETE";
   headers: Record<string, string>;
   body?: string;
-  signal: AbortSignal;
+  signal: AbortSignal | undefined;
 }
 
-/** Sends one request. It follows only redirects that keep the method and the origin, and so the credential. */
+/**
+ * Sends one request. It follows only redirects that keep the method and the origin, and so the credential. An
+ * answer that asks for patience is thrown.
+ */
 export async function send(endpoint: UpstreamEndpoint, request: HttpRequest): Promise<Response> {
-  const { method, body, signal } = request;
-  const headers = { "user-agent": USER_AGENT, ...endpoint.headers, ...request.headers };
-  const init = { method, headers, body, signal, redirect: "manual" } as const;
+  const { method, headers: own, body, signal } = request;
   let url = endpoint.url;
+  const kind = `${url} ${own["mcp-name"] ?? own["mcp-protocol-version"]}`;
   try {
+    const headers = sharedHeaders(kind, { "user-agent": USER_AGENT, ...endpoint.headers, ...own });
+    const init = { method, headers, body, signal, redirect: "manual" } as const;
     for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
       const response = await endpoint.fetch(url, init);
-      if (response.status < 300 || response.status >= 400) return response;
+      const { status } = response;
+      if (status < 300) return response;
+      const limited = limitedBy(response);
+      if (status >= 400 && !limited) return response;
       await response.body?.cancel();
+      if (limited) throw limited;
       url = redirectTarget(response, url);
     }
   } catch (error) {

@@ -26,7 +26,8 @@ async function probeRest(endpoint: UpstreamEndpoint, path?: string): Promise<Cha
     { ...endpoint, url },
     { method: "GET", headers: {}, signal: AbortSignal.timeout(PATIENCE_MS) },
   ).catch((error) => {
-    if (path === undefined && error instanceof UpstreamError && error.code === "status") return undefined;
+    const hasAnswered = error instanceof UpstreamError && (error.code === "status" || error.status === 429);
+    if (path === undefined && hasAnswered) return undefined;
     throw error;
   });
   if (response === undefined) return undefined;

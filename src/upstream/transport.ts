@@ -32,7 +32,8 @@ export interface UpstreamMessage {
 
 /** How a transport keeps in touch with whoever made a request. */
 export interface RequestHooks {
-  signal: AbortSignal;
+  /** A sessionless call may have none. Its maker then gives it up by ending the request that it is made in. */
+  signal?: AbortSignal;
   /** What the answer is charged to. */
   memory?: Lease;
   /** Awaited after any wait of the transport's own, just before the request leaves. It throws to hold it back. */

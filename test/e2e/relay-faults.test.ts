@@ -140,6 +140,14 @@ describe.each(ERAS)("a %s upstream", (era) => {
     test.each([
       ["has begun a stream", (_request, response) => void openStream(response), {}],
       ["has said nothing", () => undefined, {}],
+      [
+        "has sent half of its answer",
+        (_request, response) =>
+          void response
+            .writeHead(200, { "Content-Type": "application/json", "Content-Length": 100 })
+            .write("{"),
+        {},
+      ],
       ["has said nothing to a client that takes only JSON", () => undefined, { Accept: "application/json" }],
     ])("is cancelled when it %s", async (_state, onCall, headers) => {
       upstream.onCall = onCall;

@@ -109,3 +109,9 @@ test("a cursor outlives a publication, unless that changes the caller's own list
     { name: SUBSETS[0][1] },
   ]);
 });
+
+test("lists that are answered at the same moment each keep their own tools", async () => {
+  const callers = await Promise.all(SUBSETS.map((_, team) => tenant.caller("by-25", { teams: [`${team}`] })));
+  const rounds = Array.from({ length: 10 }, () => Promise.all(callers.map((caller) => caller.toolNames())));
+  for (const lists of await Promise.all(rounds)) expect(lists).toEqual(SUBSETS);
+});

@@ -9,6 +9,8 @@ import type { Access } from "../admission/authorize.ts";
 export interface Channel {
   /** Fires when the call should stop: the client has left or cancelled, or `cancel` was called. */
   readonly signal: AbortSignal;
+  /** As `signal.aborted`, but it makes no signal. */
+  readonly isCancelled: boolean;
   cancel(reason?: unknown): void;
   /** Waits while the client is behind. */
   notify(notification: RpcNotification): Promise<void>;
@@ -25,6 +27,12 @@ export interface Channel {
 
   /** The call must be cancelled properly even if its client leaves at once. Otherwise the runtime may just drop it. */
   watchClient(): void;
+  /**
+   * Stands in for `signal`, which is costly, where the runtime will close the upstream's connection anyway, as it
+   * ends the client's request. It gives what `work` does, unless the call is cancelled first. Undefined, with no work
+   * begun, where the request may outlast its answer.
+   */
+  unlessCancelled?<T>(work: () => Promise<T>): Promise<T> | undefined;
   /** The call has passed every check, and is about to go upstream. */
   onSend(): void | Promise<void>;
   /** The upstream has accepted the call, so a slow answer may begin before it is known. */
@@ -51,10 +59,14 @@ export interface ClientAnswer {
 export interface OutboundCall extends UpstreamCall {
   access: Access;
   upstream: UpstreamSettings;
+  signal: AbortSignal;
   /** Set if `access` may be out of date. Such a request can use a kept session, but not open or replace one. */
   isCleanup?: boolean;
   onMessage(message: IncomingMessage): Promise<void>;
 }
+
+/** One that has not been given its channel's signal, and may never need it. */
+export type UnsignalledCall = Omit<OutboundCall, "signal">;
 
 /** An upstream's message on its way to a client. */
 export interface IncomingMessage extends UpstreamMessage {

@@ -43,8 +43,7 @@ export function confirm(invocation: Invocation): void | Promise<void> {
 }
 
 function confirmWith(current: Access, { access, call, channel }: Invocation): void {
-  const { signal } = channel;
-  if (signal.aborted) throw connectionError(signal.reason, signal);
+  if (channel.isCancelled) throw connectionError(undefined, channel.signal);
   if (current.view !== access.view && termsOf(current, call) !== termsOf(access, call)) {
     throw new Superseded(current);
   }

@@ -24,6 +24,8 @@ import { cachedTool, type Tool, toolOf } from "./tools.ts";
 /** How often a call starts over because a publication overtook it, before it is refused. */
 const MOST_RESTARTS = 2;
 
+type Ending = Ended | Promise<Ended>;
+
 const NOT_READ_ONLY = { message: "The tool is not marked read-only. Use call_tool." };
 
 /**
@@ -58,9 +60,8 @@ export async function invoke(access: Access, call: Call, channel: Channel, resta
     if (error instanceof Superseded && restarts < MOST_RESTARTS)
       return invoke(error.access, call, channel, restarts + 1);
     // A cancelled call has given its memory back, so whatever it was still reading fails for want of that.
-    const { signal } = channel;
-    const wasCancelled = error instanceof OutOfMemory && signal.aborted;
-    ended = interrupted(access, call, wasCancelled ? connectionError(signal.reason, signal) : error);
+    const wasCancelled = error instanceof OutOfMemory && channel.isCancelled;
+    ended = interrupted(access, call, wasCancelled ? connectionError(undefined, channel.signal) : error);
   }
   reportCall(targeted, ended, policies);
   call.span?.set({ "postern.outcome": ended.outcome });
@@ -79,28 +80,40 @@ function prepared({ upstream }: Target, { inputSchema, shaping }: Tool, given: J
   return shaping ? withShaping(params, shaping) : params;
 }
 
-async function run(invocation: Invocation, tool: Tool | undefined, asked: JsonObject): Promise<Ended> {
-  const { access, call, channel, target, policies } = invocation;
-  const { era } = call.client;
-  if (tool && call.headers) era.checkMirrors(tool.mirrors, call.params, call.headers);
+/* The steps from here on are not async functions, so that a call pays only for the waits that it has. */
+
+function run(invocation: Invocation, tool: Tool | undefined, asked: JsonObject): Ending {
+  const { access, call, channel, policies } = invocation;
+  if (tool && call.headers) call.client.era.checkMirrors(tool.mirrors, call.params, call.headers);
   if (call.readOnly && tool?.annotations.readOnlyHint !== true) return denied(access, call, NOT_READ_ONLY);
 
-  const allowed = policies ? await policies.request(channel.memory) : { params: asked };
-  if ("deny" in allowed) return denied(access, call, allowed.deny);
-  const isRetry = allowed.params.requestState !== undefined;
-  const params = isRetry ? await unwrapState(invocation, allowed.params) : allowed.params;
+  if (!policies) return resume(invocation, tool, asked);
+  return policies
+    .request(channel.memory)
+    .then((allowed) =>
+      "deny" in allowed ? denied(access, call, allowed.deny) : resume(invocation, tool, allowed.params),
+    );
+}
 
+/** A retry that brings input has its `requestState` put back as the upstream gave it. */
+function resume(invocation: Invocation, tool: Tool | undefined, params: JsonObject): Ending {
+  if (params.requestState === undefined) return validate(invocation, tool, params);
+  return unwrapState(invocation, params).then((unwrapped) => validate(invocation, tool, unwrapped));
+}
+
+function validate(invocation: Invocation, tool: Tool | undefined, params: JsonObject): Ending {
+  const { access, call, target, policies } = invocation;
   const validates = tool && target.upstream.arguments !== "pass";
   const problem = validates && argumentProblem(tool.inputSchema, params.arguments ?? {});
   if (problem) return invalidArguments(access, call, problem);
 
   if (!policies?.holds.length) return dispatch(invocation, params, tool);
-  const { withApproval } = await import("./approval.ts");
-  return withApproval(invocation, policies, params, (approved) => dispatch(approved, params, tool));
+  return import("./approval.ts").then(({ withApproval }) =>
+    withApproval(invocation, policies, params, (approved) => dispatch(approved, params, tool)),
+  );
 }
 
-async function dispatch(invocation: Invocation, params: JsonObject, tool: Tool | undefined): Promise<Ended> {
+function dispatch(invocation: Invocation, params: JsonObject, tool: Tool | undefined): Promise<Ended> {
   if (tool && mayBeTask(invocation, tool)) return callAsTask(invocation, params, tool);
-  // Awaited here, which takes fewer steps than handing the promise on.
-  return await release(invocation, await send(invocation, params, { tool }), tool);
+  return send(invocation, params, { tool }).then((outcome) => release(invocation, outcome, tool));
 }

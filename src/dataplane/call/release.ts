@@ -1,6 +1,7 @@
 import type { Lease } from "../../platform/memory.ts";
 import { isInputRequired } from "../../protocol/bridge/input.ts";
 import { parsePayloads } from "../../protocol/decode.ts";
+import type { Answering } from "../../protocol/era.ts";
 import { isRpcError, type Outcome } from "../../protocol/jsonrpc.ts";
 import { malformed, throwAfterCall } from "../../upstream/errors.ts";
 import type { Invocation } from "./invocation.ts";
@@ -15,27 +16,38 @@ import type { Tool } from "./tools.ts";
 const RESHAPED_COPIES = 2;
 
 /** Takes an answer, in the form of `upstreamVersion`, through the post-call policies and into the client's era. */
-export async function release(
+export function release(
   invocation: Invocation,
   given: Outcome,
   tool: Tool | undefined,
   upstreamVersion = invocation.target.upstream.protocol,
-): Promise<Ended> {
-  const { access, call, policies } = invocation;
-  const { era } = call.client;
-  const { memory } = invocation.channel;
-  let released = policies?.readsAnswer ? await review(policies, given, memory).catch(throwAfterCall) : given;
-  if ("deny" in released) return denied(access, call, released.deny);
-
+): Ended | Promise<Ended> {
+  const { access, call, channel, policies } = invocation;
   const answering = answeringOf(access, call, upstreamVersion, tool?.looseOutput);
-  if ("result" in released && released.bulk && era.readsPayloads(released, answering)) {
-    released = await parsePayloads(released, memory, RESHAPED_COPIES).catch(throwAfterCall);
+  if (!policies?.readsAnswer) return translate(invocation, given, answering);
+  return review(policies, given, channel.memory).then(
+    (verdict) =>
+      "deny" in verdict ? denied(access, call, verdict.deny) : translate(invocation, verdict, answering),
+    throwAfterCall,
+  );
+}
+
+function translate(invocation: Invocation, released: Outcome, answering: Answering): Ended | Promise<Ended> {
+  const { era } = invocation.call.client;
+  const ending = (answer: Outcome): Ended => ({
+    outcome: outcomeOf(released),
+    error: invocation.outage,
+    answer,
+  });
+  if ("error" in released) return ending({ error: era.upstreamError(released.error, answering) });
+  if (released.bulk && era.readsPayloads(released, answering)) {
+    return parsePayloads(released, invocation.channel.memory, RESHAPED_COPIES).then(
+      (whole) => translate(invocation, whole, answering),
+      throwAfterCall,
+    );
   }
-  const answer =
-    "error" in released
-      ? { error: era.upstreamError(released.error, answering) }
-      : era.result(isInputRequired(released) ? await wrapState(invocation, released) : released, answering);
-  return { outcome: outcomeOf(released), error: invocation.outage, answer };
+  if (!isInputRequired(released)) return ending(era.result(released, answering));
+  return wrapState(invocation, released).then((wrapped) => ending(era.result(wrapped, answering)));
 }
 
 async function review(

@@ -11,7 +11,7 @@ import type { UpstreamEndpoint } from "../../upstream/http.ts";
 import { transportOf } from "../../upstream/transports.ts";
 import { deliverInSpan } from "../traces/upstream-span.ts";
 import { CONNECT_REQUEST } from "./account-link.ts";
-import type { Channel, OutboundCall } from "./channel.ts";
+import type { Channel, OutboundCall, UnsignalledCall } from "./channel.ts";
 import { Deadline } from "./deadline.ts";
 import { endpointFor, plainEndpointFor } from "./endpoint.ts";
 import { confirm, type Invocation } from "./invocation.ts";
@@ -56,12 +56,11 @@ export async function send(
 
   const { memory } = channel;
   memory.patienceMs = PATIENCE_MS.answer;
-  memory.signal = channel.signal;
   if (invocation.policies?.readsAnswer) memory.headroom = HEADROOM.parsed;
 
   const deadline = options.deadline ?? deadlineOf(invocation);
   const relay = new MessageRelay(invocation, deadline);
-  const outbound: OutboundCall = {
+  const outbound: UnsignalledCall = {
     access,
     upstream,
     endpoint,
@@ -70,7 +69,6 @@ export async function send(
     mirrors: options.tool?.upstreamMirrors,
     plan: options.tool?.plan,
     client: call.client,
-    signal: channel.signal,
     memory,
     defer: (work) => access.execution.waitUntil(work),
     beforeSend,
@@ -97,9 +95,16 @@ export async function send(
   return withoutCredential(outcome, endpoint, memory);
 }
 
-function deliver(outbound: OutboundCall, { session }: Channel, { via }: SendOptions): Promise<Outcome> {
-  if (via) return via(outbound);
-  return session ? session.send(outbound) : transportOf(outbound.upstream).call(outbound);
+function deliver(outbound: UnsignalledCall, channel: Channel, { via }: SendOptions): Promise<Outcome> {
+  const transport = transportOf(outbound.upstream);
+  const unsignalled = via ? undefined : channel.unlessCancelled?.(() => transport.call(outbound));
+  if (unsignalled) return unsignalled;
+
+  const { signal, memory, session } = channel;
+  memory.signal = signal;
+  const signalled = { ...outbound, signal };
+  if (via) return via(signalled);
+  return session ? session.send(signalled) : transport.call(signalled);
 }
 
 /** Upstreams quote a credential when they complain of it. A successful result is theirs to fill. */

@@ -19,8 +19,8 @@ export interface OutgoingBody {
   drop(): void;
 }
 
-/** Whether a message is best left to the runtime as one string. */
-export function isShortText(message: Pieces): boolean {
+/** Whether a message is best sent as one chunk. */
+function isShortText(message: Pieces): boolean {
   return sizeOf(message) <= 2 * SLICE_LENGTH && message.every((piece) => typeof piece === "string");
 }
 

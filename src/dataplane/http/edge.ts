@@ -37,7 +37,8 @@ export async function serveAtEdge(inbound: Inbound): Promise<void> {
   if (message.method === LISTEN) return listen(inbound, message);
 
   const method = methodNamed(message.method);
-  const { access, call } = await admit(inbound, message, [method.scope]);
+  const admitting = admit(inbound, message, [method.scope]);
+  const { access, call } = admitting instanceof Promise ? await admitting : admitting;
   if (stateful && needsCallerSession(access, call)) return toCallerSession(inbound, body);
   const outcome = await method.answer(access, call, reply);
   if (stateful && call.method === "initialize") await openSession(access, call, reply);

@@ -88,8 +88,7 @@ export function admit(
 
 function asCall(inbound: Inbound, access: Access, request: RpcRequest): Admitted {
   const { reply } = inbound;
-  if (access.revision !== inbound.access.revision)
-    reply.headers["postern-revision"] = String(access.revision.number);
+  reply.revision = access.revision;
   if (!reply.accepted.json && !reply.accepted.stream) {
     throw httpRefusal(406, "Accept must allow application/json or text/event-stream");
   }

@@ -5,9 +5,12 @@ import { type Accepted, acceptedForms } from "../../protocol/accept.ts";
 import { asEvent, encodeAnswer, encodeNotification, type Pieces, sizeOf } from "../../protocol/encode.ts";
 import type { ClientEra } from "../../protocol/era.ts";
 import type { Outcome, Refusal, RequestId, RpcNotification, RpcRequest } from "../../protocol/jsonrpc.ts";
-import { needsState } from "../../upstream/errors.ts";
+import { connectionError, needsState } from "../../upstream/errors.ts";
 import type { CallSession, Channel, ClientAnswer } from "../call/channel.ts";
-import { BodyStream, isShortText, MessageBody, type OutgoingBody } from "./body-stream.ts";
+import type { Revision } from "../snapshots/revision.ts";
+import { BodyStream, MessageBody, type OutgoingBody } from "./body-stream.ts";
+import { JSON_HEADERS, responseInit, STREAM_HEADERS } from "./response-init.ts";
+import { wholeBody } from "./whole-body.ts";
 
 /** A request that lasts this long is slow: it is watched for its client's leaving, and may get heartbeats. */
 const TICK_MS = 1000;
@@ -17,13 +20,6 @@ const LOCAL_STATUS_WAIT_MS = 2500;
 
 /** The first write to a closed connection succeeds, and a session's writes pass through the edge Worker. */
 const PROBE = { writes: 4, pauseMs: 25 };
-
-const STREAM_HEADERS = {
-  "content-type": "text/event-stream",
-  "cache-control": "no-cache, no-transform",
-  "x-accel-buffering": "no",
-};
-const JSON_HEADERS = { "content-type": "application/json" };
 
 export interface ReplySettings {
   execution: Pick<ExecutionContext, "waitUntil">;
@@ -41,7 +37,7 @@ export class Reply implements Channel {
   readonly timers: Timers;
   readonly memory: Lease;
   /* These three are filled in as the request becomes known, so that an early refusal has what there is. */
-  readonly headers: Record<string, string> = {};
+  revision: Revision | undefined;
   id: RequestId | undefined;
   era: ClientEra | undefined;
   session: CallSession | undefined;
@@ -53,7 +49,10 @@ export class Reply implements Channel {
   readonly #request: Request;
   readonly #settings: ReplySettings;
   readonly #respond: (response: Response) => void;
+  #headers: Record<string, string> | undefined;
   #cancellation: AbortController | undefined;
+  /** Ends the wait of `unlessCancelled`. */
+  #giveUp: ((error: Error) => void) | undefined;
   #stream: BodyStream | undefined;
   /** Set once the client is being watched. */
   #stopWatching: (() => void) | undefined;
@@ -74,15 +73,32 @@ export class Reply implements Channel {
     this.timers.after(TICK_MS, () => this.#tick());
   }
 
+  addHeaders(headers: Record<string, string> | undefined): void {
+    if (headers) this.#headers = { ...this.#headers, ...headers };
+  }
+
   get signal(): AbortSignal {
     this.#cancellation ??= new AbortController();
     return this.#cancellation.signal;
   }
 
+  get isCancelled(): boolean {
+    return this.#cancellation?.signal.aborted === true;
+  }
+
   cancel(reason?: unknown): void {
     this.#cancellation ??= new AbortController();
     this.#cancellation.abort(reason);
+    this.#giveUp?.(connectionError(reason, this.signal));
     this.#stream?.release();
+  }
+
+  unlessCancelled<T>(work: () => Promise<T>): Promise<T> | undefined {
+    if (this.session || this.#stopWatching || this.#cancellation) return undefined;
+    return new Promise((resolve, reject) => {
+      this.#giveUp = reject;
+      work().then(resolve, reject);
+    });
   }
 
   /** Cancels a request that needs no answer any more, and ends its stream without one. */
@@ -124,7 +140,7 @@ export class Reply implements Channel {
 
   /** Whether a message sent now would reach the client. */
   get canStream(): boolean {
-    return this.accepted.stream && !this.#isGone && !this.#cancellation?.signal.aborted;
+    return this.accepted.stream && !this.#isGone && !this.isCancelled;
   }
 
   /** A client that takes no stream misses the message. */
@@ -155,11 +171,12 @@ export class Reply implements Channel {
     const isEvent = isStream && this.accepted.stream;
     const message = isEvent ? asEvent(json) : json;
     const headers = isEvent ? STREAM_HEADERS : JSON_HEADERS;
+    const whole = this.#stream ? undefined : wholeBody(message);
     if (this.#stream) {
       this.#end(this.#stream, message);
-    } else if (isShortText(message)) {
+    } else if (whole) {
+      this.#begin(status, whole, headers);
       this.#finish();
-      this.#begin(status, message.join(""), headers);
     } else {
       const outgoing = new MessageBody();
       this.#begin(status, outgoing.body, headers);
@@ -168,7 +185,7 @@ export class Reply implements Channel {
   }
 
   refuse({ error, status, headers }: Refusal): void {
-    Object.assign(this.headers, headers);
+    this.addHeaders(headers);
     this.answer({ error }, status);
   }
 
@@ -255,7 +272,7 @@ export class Reply implements Channel {
   }
 
   #begin(status: number, body: BodyInit | null, headers?: Record<string, string>): void {
-    this.#respond(new Response(body, { status, headers: { ...this.headers, ...headers } }));
+    this.#respond(new Response(body, responseInit(status, this.revision, headers, this.#headers)));
   }
 }
 

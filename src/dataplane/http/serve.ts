@@ -41,8 +41,9 @@ async function serve(http: Request, arrival: Arrival, reply: Reply, route: Route
     if (arrival.foreignOrigin !== undefined) await allowOrigin(arrival, arrival.foreignOrigin, reply);
     if (http.method === "OPTIONS") return reply.acknowledge(204, preflightHeaders(http));
     // Before the body is read, so that a stranger costs no memory.
-    const access = await authorize(arrival, [], () => peekAtName(http));
-    reply.headers["postern-revision"] = String(access.revision.number);
+    const deciding = authorize(arrival, [], () => peekAtName(http));
+    const access = deciding instanceof Promise ? await deciding : deciding;
+    reply.revision = access.revision;
     await route({ http, access, reply });
   } catch (error) {
     const refusal = refusalFor(error, http.url);
@@ -55,5 +56,5 @@ async function serve(http: Request, arrival: Arrival, reply: Reply, route: Route
 /** Comes first, so that a page of an allowed origin can read a refusal too. */
 async function allowOrigin({ env, endpoint }: Arrival, origin: string, reply: Reply): Promise<void> {
   requireOrigin(await currentRevision(env, endpoint.tenant).catch(() => undefined), endpoint, origin);
-  Object.assign(reply.headers, crossOriginHeaders(origin));
+  reply.addHeaders(crossOriginHeaders(origin));
 }

@@ -1,4 +1,5 @@
 import type { ExposedObject, Kind, SearchSettings } from "../../contracts/snapshot.ts";
+import { Blocks } from "../../platform/blocks.ts";
 import { LIMITS, MiB } from "../../platform/limits.ts";
 import type { Lease } from "../../platform/memory.ts";
 import type { Call, ClientEra } from "../../protocol/era.ts";
@@ -15,9 +16,9 @@ const CURSOR = /^([1-9]\d{0,5})\.(.+)$/;
 /** Definitions are stored in chunks. A page reads this many at a time, and sets aside this much for each. */
 const CHUNKS = { atOnce: 8, bytes: MiB / 4 };
 
-/** A JSON array, the offset of the first object after it, and the length of the whole list. */
+/** A JSON array as it is sent, the offset of the first object after it, and the length of the whole list. */
 interface Page {
-  json: string;
+  json: Blocks;
   end: number;
   total: number;
 }
@@ -29,12 +30,13 @@ export function list(
 ): (access: Access, call: Call, channel: Channel) => Promise<Success> {
   return async (access, call, { memory }) => {
     const { view } = access;
-    const fingerprint = await view.fingerprint(kind);
+    const fingerprint = view.listing(kind).fingerprint ?? (await view.fingerprint(kind));
     const { cursor } = call.params;
     const start = cursor === undefined || cursor === null ? 0 : await startOf(access, fingerprint, cursor);
-    const { json, end, total } = await pageOf(access, call.client.era, kind, fingerprint, start, memory);
+    const page = pageOf(access, call.client.era, kind, fingerprint, start, memory);
+    const { json, end, total } = page instanceof Promise ? await page : page;
     // A client that reads slowly holds the page even after the cache has let go of it.
-    if (!memory.tryTake(2 * json.length)) await memory.take(2 * json.length);
+    if (!memory.tryTake(json.length)) await memory.take(json.length);
     const nextCursor = end < total ? `${end}.${await signOffset(access, fingerprint, end)}` : undefined;
     return ownResult(access, call, { nextCursor }, [[member, json]]);
   };
@@ -59,8 +61,8 @@ function pageOf(
           total: view.count(kind),
         };
     const adapted = kind === "tool" ? definitions.map(era.toolDefinition) : definitions;
-    const json = `[${adapted.join()}]`;
-    return { value: { json, end: start + definitions.length, total }, bytes: 2 * json.length };
+    const json = Blocks.shared(`[${adapted.join()}]`);
+    return { value: { json, end: start + definitions.length, total }, bytes: json.length };
   });
 }
 

@@ -35,6 +35,10 @@ export class ScriptChannel implements Channel, Disposable {
     return this.#cancellation.signal;
   }
 
+  get isCancelled(): boolean {
+    return this.signal.aborted;
+  }
+
   cancel(reason?: unknown): void {
     this.#cancellation.abort(reason);
   }

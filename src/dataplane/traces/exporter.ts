@@ -78,6 +78,7 @@ function open(sender: Sender, key: string, destination: Destination): Batch | un
 function add(batch: Batch, span: string): boolean {
   const bytes = COPIES * span.length;
   if (memory.bytes + bytes > MOST.bytes || !memory.tryTake(bytes)) return false;
+  memory.renew();
   batch.spans.push(span);
   batch.bytes += bytes;
   return true;

@@ -3,14 +3,14 @@ import { isObject } from "../../protocol/json.ts";
 import type { Outcome } from "../../protocol/jsonrpc.ts";
 import { traceparentOf } from "../../protocol/trace-context.ts";
 import { isConnectorUrl, parseConnectorUrl } from "../../upstream/connector/address.ts";
-import type { OutboundCall } from "../call/channel.ts";
+import type { UnsignalledCall } from "../call/channel.ts";
 import { errorAttributes, outcomeAttributes, requestAttributes, spanNameOf } from "./attributes.ts";
 
 /** Has `deliver` take a request upstream within a span of its own, which the upstream is told to continue. */
 export async function deliverInSpan(
   parent: Span,
-  outbound: OutboundCall,
-  deliver: (outbound: OutboundCall) => Promise<Outcome>,
+  outbound: UnsignalledCall,
+  deliver: (outbound: UnsignalledCall) => Promise<Outcome>,
 ): Promise<Outcome> {
   const span = clientSpan(parent, outbound);
   try {
@@ -24,7 +24,7 @@ export async function deliverInSpan(
 }
 
 /** A REST API's span follows the conventions for HTTP, but has the path's template in place of the URL. */
-function clientSpan(parent: Span, { upstream, method, params, plan }: OutboundCall): Span {
+function clientSpan(parent: Span, { upstream, method, params, plan }: UnsignalledCall): Span {
   const peer = { "postern.upstream": upstream.name, ...addressOf(upstream.url) };
   if (plan) {
     const request = { "http.request.method": plan.method, "url.template": plan.path };
@@ -44,7 +44,7 @@ function addressOf(url: string): Attributes {
 }
 
 /** Replaces the caller's trace context in both places. A `tracestate` goes only with the trace that it came with. */
-function continuing({ context }: Span, outbound: OutboundCall): OutboundCall {
+function continuing({ context }: Span, outbound: UnsignalledCall): UnsignalledCall {
   const { params, endpoint } = outbound;
   const traceparent = traceparentOf(context);
   const tracestate = context.state;

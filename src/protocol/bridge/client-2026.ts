@@ -1,5 +1,5 @@
 import type { Answering, Client, ClientEra } from "../era.ts";
-import { isObject, type JsonObject } from "../json.ts";
+import { isExactNumber, isObject, type JsonObject } from "../json.ts";
 import { INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, type RpcError, type Success } from "../jsonrpc.ts";
 import { RESOURCE_NOT_FOUND, URL_ELICITATION_REQUIRED } from "../rev2025/names.ts";
 import { admit, checkMirrors } from "../rev2026/admit.ts";
@@ -41,7 +41,7 @@ function result({ result: given, bulk }: Success, answering: Answering): Success
 }
 
 function doubleOf(value: unknown): number {
-  const number = JSON.isRawJSON(value) ? Number(value.rawJSON) : value;
+  const number = isExactNumber(value) ? Number(value.rawJSON) : value;
   return typeof number === "number" ? Math.min(number, Number.MAX_SAFE_INTEGER) : 0;
 }
 

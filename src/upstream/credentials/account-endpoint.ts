@@ -51,7 +51,7 @@ export async function accountEndpoint(use: AccountUse): Promise<UpstreamEndpoint
 
   function attempt(to: string, init: RequestInit, value: string): Promise<Response> {
     if (value === first.token) return reach(value)(to, init);
-    const headers = { ...(init.headers as Record<string, string>), ...accountHeaders(auth, value) };
+    const headers = { ...Object.fromEntries(new Headers(init.headers)), ...accountHeaders(auth, value) };
     return reach(value)(to, { ...init, headers });
   }
 

@@ -20,13 +20,13 @@ export class Inbox {
     this.#awaited.set(id, answer);
   }
 
-  async answerTo(id: number, signal: AbortSignal): Promise<Outcome> {
+  async answerTo(id: number, signal?: AbortSignal): Promise<Outcome> {
     const answer = this.#awaited.get(id);
     if (!answer) throw new TypeError("The answer was not expected");
-    const abort = (): void => answer.reject(connectionError(signal.reason, signal));
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    return answer.promise.finally(() => signal.removeEventListener("abort", abort));
+    const abort = (): void => answer.reject(connectionError(signal?.reason, signal));
+    if (signal?.aborted) abort();
+    signal?.addEventListener("abort", abort);
+    return answer.promise.finally(() => signal?.removeEventListener("abort", abort));
   }
 
   forget(id: number): void {

@@ -50,7 +50,7 @@ function renewing(subscription: Subscription): UpstreamEndpoint {
       });
       const { headers, fetch, mask } = latest;
       renewed.mask = mask;
-      const own = init.headers as UpstreamEndpoint["headers"];
+      const own = Object.fromEntries(new Headers(init.headers));
       // A credential may be a cookie, beside those of the session.
       const cookie =
         headers.cookie && own.cookie ? { cookie: `${headers.cookie}; ${own.cookie}` } : undefined;

@@ -2,7 +2,7 @@ import { LIMITS } from "../../platform/limits.ts";
 import type { Lease } from "../../platform/memory.ts";
 import { ChunkReader, declaredLength, readOrCancel } from "../../platform/read-bytes.ts";
 import { BULK_BYTES, type Decoded, decodeWithin } from "../../protocol/decode.ts";
-import { isObject, type JsonObject, parseJson } from "../../protocol/json.ts";
+import { isExactNumber, isObject, type JsonObject, parseJson } from "../../protocol/json.ts";
 import {
   isRequestId,
   isRpcError,
@@ -29,7 +29,8 @@ const LEADING_BYTES = 4096;
 export type Receiver = (message: RpcNotification | RpcRequest) => Promise<void>;
 
 export function isEventStream(response: Response): boolean {
-  return response.ok && /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
+  const type = response.headers.get("content-type") ?? "";
+  return type !== "application/json" && response.ok && /^text\/event-stream/i.test(type);
 }
 
 /** The answer in a response that is not a stream. */
@@ -46,37 +47,39 @@ export async function readAnswer(response: Response, id: number, memory?: Lease)
       "the upstream was silent for too long (HTTP 524); a call that takes minutes must send progress";
     throw new UpstreamError("timeout", message, { status });
   }
-  const decoded = await readJson(response, memory);
-  const outcome = decoded && outcomeOf(decoded, id);
-  if (outcome && (response.ok || "error" in outcome)) return outcome;
-
-  const error = isObject(decoded?.message) ? decoded.message.error : undefined;
-  const refusal = isRpcError(error) ? error : undefined;
-  // Some servers lose the id when a handler throws. A response answers one request, so it is still ours.
-  if (response.ok && refusal) return { error: refusal };
-  if (response.ok) throw malformed({ status });
-  throw new UpstreamError("status", `the upstream answered HTTP ${status}`, { status, refusal });
-}
-
-/** Undefined if the body is not JSON. */
-async function readJson(response: Response, memory: Lease | undefined): Promise<Decoded | undefined> {
-  const declared = declaredLength(response);
+  const declared = declaredLength(response) ?? Number.POSITIVE_INFINITY;
+  let decoded: Decoded | undefined;
   try {
-    if (declared !== undefined && declared < BULK_BYTES) {
+    if (declared < BULK_BYTES) {
       if (memory && !memory.tryTake(declared)) await memory.take(declared);
       const text = await response.text();
       const shape = shapeOf(text);
       if (memory && !memory.tryTake(costOf(shape))) await memory.take(costOf(shape));
-      return { message: parseJson(text, shape) };
+      decoded = { message: parseJson(text, shape) };
+    } else {
+      const bytes = await readOrCancel(response, LIMIT, memory);
+      if (!bytes) throw tooLarge();
+      decoded = await decodeWithin(bytes, memory);
     }
-    const bytes = await readOrCancel(response, LIMIT, memory);
-    if (!bytes) throw tooLarge();
-    return await decodeWithin(bytes, memory);
   } catch (error) {
-    if (isNotJson(error)) return undefined;
     if (!response.bodyUsed) await response.body?.cancel().catch(() => {});
-    throw error;
+    // A body that is not JSON is no failure yet, since the status may say more.
+    if (!isNotJson(error)) throw error;
   }
+  return answerIn(decoded, id, status);
+}
+
+function answerIn(decoded: Decoded | undefined, id: number, status: number): Outcome {
+  const ok = status < 300;
+  const outcome = decoded && outcomeOf(decoded, id);
+  if (outcome && (ok || "error" in outcome)) return outcome;
+
+  const error = isObject(decoded?.message) ? decoded.message.error : undefined;
+  const refusal = isRpcError(error) ? error : undefined;
+  // Some servers lose the id when a handler throws. A response answers one request, so it is still ours.
+  if (ok && refusal) return { error: refusal };
+  if (ok) throw malformed({ status });
+  throw new UpstreamError("status", `the upstream answered HTTP ${status}`, { status, refusal });
 }
 
 /** `readAnswer` in a session that the upstream may have lost. Throws "forgotten" if it refused for that. */
@@ -170,7 +173,7 @@ async function release(reader: ChunkReader): Promise<void> {
 export function outcomeOf({ message, bulk }: Decoded, id: number): Outcome | undefined {
   if (!isObject(message) || typeof message.method === "string") return undefined;
   // A server that keeps numbers as doubles gives 7 back as 7.0, and a larger id with an exponent.
-  const given = JSON.isRawJSON(message.id) ? Number(message.id.rawJSON) : message.id;
+  const given = isExactNumber(message.id) ? Number(message.id.rawJSON) : message.id;
   if (given !== id && given !== String(id)) return undefined;
   if (isRpcError(message.error)) return { error: message.error };
   if (isObject(message.result)) return { result: message.result, bulk };

@@ -14,7 +14,7 @@ import {
 import { EventDecoder } from "../../protocol/sse.ts";
 import { SESSION_OPTIONAL_HEADER } from "../connector/wire.ts";
 import { maskedJson } from "../credentials/mask.ts";
-import { connectionError, isLimited, limitedBy, malformed, retryAfterMs, UpstreamError } from "../errors.ts";
+import { connectionError, isLimited, malformed, retryAfterMs, UpstreamError } from "../errors.ts";
 import { type HttpRequest, send, type UpstreamEndpoint } from "../http.ts";
 import type { RequestHooks, UpstreamMessage } from "../transport.ts";
 import { Inbox } from "./inbox.ts";
@@ -99,7 +99,7 @@ export class UpstreamSession {
   }
 
   /** Makes 2025's handshake and gives its result. Call `close` even if this throws. */
-  async open(signal: AbortSignal, memory?: Lease): Promise<JsonObject> {
+  async open(signal?: AbortSignal, memory?: Lease): Promise<JsonObject> {
     const { capabilities, info: clientInfo = POSTERN_INFO } = this.#client;
     const params = { protocolVersion: this.protocol, capabilities, clientInfo };
     const outcome = await this.request("initialize", params, { signal, memory });
@@ -135,7 +135,7 @@ export class UpstreamSession {
       const response = await this.#send({ method: "POST", headers, body, signal });
       if (method === "initialize") this.#join(response.headers);
       if (isEventStream(response)) return await this.#follow(response, id, options, memory);
-      if (response.status === 202 && mayUseStream)
+      if (mayUseStream && response.status === 202)
         return await this.#answerAfter202(response, id, options, memory);
       return await (this.#resumed ? readResumedAnswer : readAnswer)(response, id, memory);
     } catch (cause) {
@@ -154,7 +154,7 @@ export class UpstreamSession {
   }
 
   /** Answers a request that the upstream made. */
-  respond(id: RequestId, outcome: Outcome, signal: AbortSignal): Promise<void> {
+  respond(id: RequestId, outcome: Outcome, signal?: AbortSignal): Promise<void> {
     return this.#tell({ id, ...("error" in outcome ? outcome : { result: outcome.result }) }, signal);
   }
 
@@ -239,7 +239,7 @@ export class UpstreamSession {
     if (sent !== undefined) inbox.expect(sent);
     const stop = new AbortController();
     const opened = Promise.withResolvers<void>();
-    const signal = AbortSignal.any([hooks.signal, stop.signal]);
+    const signal = hooks.signal ? AbortSignal.any([hooks.signal, stop.signal]) : stop.signal;
     void this.listen({ ...hooks, signal, inbox }, opened.resolve)
       .then(() => new UpstreamError("malformed", "the upstream accepted the request, but sent no answer"))
       .catch((error) => connectionError(error, signal))
@@ -266,7 +266,7 @@ export class UpstreamSession {
   }
 
   /** Asks for the rest of a stream, and again for as long as the upstream asks for patience. */
-  async #resume(lastEventId: string, waitMs: number, signal: AbortSignal): Promise<Response> {
+  async #resume(lastEventId: string, waitMs: number, signal?: AbortSignal): Promise<Response> {
     await pause(waitMs, signal);
     const headers = {
       accept: "text/event-stream",
@@ -299,22 +299,18 @@ export class UpstreamSession {
     this.#cancellations.push(this.#tell(notification, AbortSignal.timeout(CLOSING_MS)).catch(() => {}));
   }
 
-  async #tell(message: JsonObject, signal: AbortSignal): Promise<void> {
+  async #tell(message: JsonObject, signal?: AbortSignal): Promise<void> {
     const headers = { ...POST_HEADERS, "mcp-protocol-version": this.protocol };
     const body = JSON.stringify({ jsonrpc: "2.0", ...message });
     const response = await this.#send({ method: "POST", headers, body, signal });
     await response.body?.cancel().catch(() => {});
   }
 
-  async #send(request: HttpRequest): Promise<Response> {
+  #send(request: HttpRequest): Promise<Response> {
     if (this.id !== undefined) request.headers["mcp-session-id"] = this.id;
     if (this.cookies.length > 0) {
       request.headers.cookie = [this.#endpoint.headers.cookie ?? [], this.cookies].flat().join("; ");
     }
-    const response = await send(this.#endpoint, request);
-    const limited = limitedBy(response);
-    if (!limited) return response;
-    await response.body?.cancel();
-    throw limited;
+    return send(this.#endpoint, request);
   }
 }

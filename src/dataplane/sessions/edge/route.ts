@@ -49,5 +49,5 @@ export async function openSession(access: Access, { params }: Call, reply: Reply
   const seat = { register: counter, session: name };
   const { epoch } = access.view.server;
   await env.SESSIONS.getByName(name).open({ endpoint, epoch, client: JSON.stringify(client), seat });
-  reply.headers[SESSION_HEADER] = id;
+  reply.addHeaders({ [SESSION_HEADER]: id });
 }
