@@ -73,17 +73,11 @@ export const ROWS: Record<string, Row> = {
   },
   connector: {
     title: "`tools/call`, stdio server behind a connector",
-    async subjects({ gateway, resources }) {
-      const [own, proxy] = await stdioSubjects(gateway, resources);
-      return [own, { ...proxy, target: 0.5 }];
-    },
+    subjects: ({ gateway, resources }) => stdioSubjects(gateway, resources),
   },
   accounts: {
     title: "`tools/call` from 1,000 people with their own accounts",
-    async subjects({ workers, upstreamOrigin, resources }) {
-      const [own, shared] = await accountSubjects(workers, upstreamOrigin, resources);
-      return [own, { ...shared, target: 0.9 }];
-    },
+    subjects: ({ workers, upstreamOrigin, resources }) => accountSubjects(workers, upstreamOrigin, resources),
   },
   policies: {
     title: "`tools/call` with `deny` and `redact`",
