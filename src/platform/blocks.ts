@@ -42,19 +42,6 @@ export function lineBreakIn({ buffer, byteOffset, length }: Uint8Array): number 
 export class Blocks {
   readonly parts: Uint8Array[];
   readonly length: number;
-  #isShared = false;
-
-  /** A text that many messages will carry. It is never recycled. */
-  static shared(text: string): Blocks {
-    const bytes = new TextEncoder().encode(text);
-    const count = Math.ceil(bytes.length / BLOCK_BYTES);
-    const parts = Array.from({ length: count }, (_, at) =>
-      bytes.subarray(at * BLOCK_BYTES, (at + 1) * BLOCK_BYTES),
-    );
-    const blocks = new Blocks(parts);
-    blocks.#isShared = true;
-    return blocks;
-  }
 
   constructor(parts: Uint8Array[]) {
     this.parts = parts.filter((part) => part.length > 0);
@@ -90,7 +77,6 @@ export class Blocks {
 
   /** Gives the blocks to later messages. Every view of them becomes empty, so none can show what those hold. */
   recycle(): void {
-    if (this.#isShared) return;
     for (const { buffer } of this.parts) {
       if (buffer.byteLength !== BLOCK_BYTES || spare.length >= MOST_SPARE_BLOCKS) continue;
       spare.push((buffer as ArrayBuffer).transfer());

@@ -115,3 +115,9 @@ test("lists that are answered at the same moment each keep their own tools", asy
   const rounds = Array.from({ length: 10 }, () => Promise.all(callers.map((caller) => caller.toolNames())));
   for (const lists of await Promise.all(rounds)) expect(lists).toEqual(SUBSETS);
 });
+
+test.each(["é", "x".repeat(2000)])("a list is whole under an unusual id (%#)", async (id) => {
+  const caller = await tenant.caller("by-25", { teams: ["all"] });
+  const { body, result } = await caller.send("tools/list", {}, { id });
+  expect([body.id, result.tools.map(({ name }) => name)]).toEqual([id, NAMES]);
+});

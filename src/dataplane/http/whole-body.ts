@@ -1,33 +1,27 @@
+import { SharedText } from "../../platform/shared-text.ts";
 import { type Pieces, sizeOf } from "../../protocol/encode.ts";
 
 /** A larger message is streamed, and stays charged to the memory budget until its client has read it. */
 const MOST_BYTES = 512 * 1024;
 
-const encoder = new TextEncoder();
-
-/** UTF-8 takes up to three bytes for a character, of which `sizeOf` counts two. */
-let scratch: Uint8Array | undefined;
-
 /**
- * A small message as one body, or undefined if it is not small. Bytes last only until the next call, so give
- * them to a `Response` at once: the Fetch standard has it take a copy.
+ * A small message as one body, or undefined if it must be streamed. Give bytes to a `Response` at once, since the
+ * next message may write over them. The Fetch standard has it take a copy.
  */
 export function wholeBody(message: Pieces): string | Uint8Array | undefined {
   if (sizeOf(message) > MOST_BYTES) return undefined;
-  if (message.length === 1 && typeof message[0] === "string") return message[0];
-  if (message.every((piece) => typeof piece === "string")) return message.join("");
-
-  scratch ??= new Uint8Array(1.5 * MOST_BYTES);
-  let length = 0;
+  let before = "";
+  let shared: SharedText | undefined;
+  let after = "";
   for (const piece of message) {
-    if (typeof piece === "string") {
-      length += encoder.encodeInto(piece, scratch.subarray(length)).written;
-      continue;
-    }
-    for (const part of piece.parts) {
-      scratch.set(part, length);
-      length += part.length;
+    if (typeof piece !== "string") {
+      if (shared || !(piece instanceof SharedText)) return undefined;
+      shared = piece;
+    } else if (shared) {
+      after += piece;
+    } else {
+      before += piece;
     }
   }
-  return scratch.subarray(0, length);
+  return shared ? shared.between(before, after) : before;
 }

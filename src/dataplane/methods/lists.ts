@@ -1,7 +1,7 @@
 import type { ExposedObject, Kind, SearchSettings } from "../../contracts/snapshot.ts";
-import { Blocks } from "../../platform/blocks.ts";
 import { LIMITS, MiB } from "../../platform/limits.ts";
 import type { Lease } from "../../platform/memory.ts";
+import { SharedText } from "../../platform/shared-text.ts";
 import type { Call, ClientEra } from "../../protocol/era.ts";
 import type { Json } from "../../protocol/json.ts";
 import { INVALID_PARAMS, Refusal, type Success } from "../../protocol/jsonrpc.ts";
@@ -18,7 +18,7 @@ const CHUNKS = { atOnce: 8, bytes: MiB / 4 };
 
 /** A JSON array as it is sent, the offset of the first object after it, and the length of the whole list. */
 interface Page {
-  json: Blocks;
+  json: SharedText;
   end: number;
   total: number;
 }
@@ -61,8 +61,8 @@ function pageOf(
           total: view.count(kind),
         };
     const adapted = kind === "tool" ? definitions.map(era.toolDefinition) : definitions;
-    const json = Blocks.shared(`[${adapted.join()}]`);
-    return { value: { json, end: start + definitions.length, total }, bytes: json.length };
+    const json = new SharedText(`[${adapted.join()}]`);
+    return { value: { json, end: start + definitions.length, total }, bytes: json.size };
   });
 }
 
