@@ -117,7 +117,7 @@ test("lists that are answered at the same moment each keep their own tools", asy
 });
 
 test.each(["é", "x".repeat(2000)])("a list is whole under an unusual id (%#)", async (id) => {
-  const caller = await tenant.caller("by-25", { teams: ["all"] });
+  const caller = await tenant.caller("by-25", { teams: ["0"] });
   const { body, result } = await caller.send("tools/list", {}, { id });
-  expect([body.id, result.tools.map(({ name }) => name)]).toEqual([id, NAMES]);
+  expect([body.id, result.tools.map(({ name }) => name)]).toEqual([id, SUBSETS[0]]);
 });
