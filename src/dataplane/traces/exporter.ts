@@ -49,6 +49,8 @@ export function exportSpans(sender: Sender, destination: Destination, spans: Spa
   const key = JSON.stringify([tenant, destination.url, destination.headers]);
   const now = Date.now();
   releaseAbandoned(now);
+  // Even if these spans are dropped, or the charge for those that wait would lapse.
+  memory.renew();
   for (const span of spans) {
     const batch = gathering.get(key) ?? open(sender, key, destination);
     if (!batch || !add(batch, encodeSpan(span))) {
@@ -78,7 +80,6 @@ function open(sender: Sender, key: string, destination: Destination): Batch | un
 function add(batch: Batch, span: string): boolean {
   const bytes = COPIES * span.length;
   if (memory.bytes + bytes > MOST.bytes || !memory.tryTake(bytes)) return false;
-  memory.renew();
   batch.spans.push(span);
   batch.bytes += bytes;
   return true;
