@@ -40,7 +40,7 @@ interface Evictable {
 }
 
 const caches: Evictable[] = [];
-/** Those that hold anything, in no order. */
+/** The leases that hold anything, in no order. */
 const leases: Lease[] = [];
 /** An entry is made only once a tenant's caller is authorized, so there is a tiny one for each real tenant. */
 const leasedByTenant = new Map<string, { bytes: number }>();

@@ -29,7 +29,7 @@ export class SmallJsonError extends PosternError {
   readonly code = "fetch-failed";
 }
 
-/** One request to an OAuth endpoint that a tenant named: guarded, bounded in time and size, never redirected. */
+/** One request to an endpoint that a tenant named: guarded, bounded in time and size, never redirected. */
 export async function fetchSmallJson(request: SmallJsonRequest): Promise<SmallJsonAnswer> {
   const {
     url,

@@ -12,7 +12,7 @@ const SHARED_MS = 2 * WINDOW_MS;
 /** What wakes each request of a window. One that has ended leaves its place empty. */
 type Sleepers = ((() => void) | undefined)[];
 
-/** Those whose timers have yet to fire, oldest first. */
+/** The windows whose timers have yet to fire, oldest first. */
 const windows: Sleepers[] = [];
 let windowEndsAt = 0;
 

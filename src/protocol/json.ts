@@ -34,7 +34,7 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);
 }
 
-/** One has no prototype, and that is far quicker to see than asking the engine. */
+/** Raw JSON has no prototype, so `instanceof` rules out other objects before the far slower `isRawJSON`. */
 export function isExactNumber(value: unknown): value is ExactNumber {
   return typeof value === "object" && !(value instanceof Object) && JSON.isRawJSON(value);
 }

@@ -16,11 +16,18 @@ export interface UpstreamEndpoint {
   account?: string;
 }
 
+/** A signal that is made only when it is read, since making one is costly. */
+export interface LazySignal {
+  readonly signal: AbortSignal;
+}
+
 export interface HttpRequest {
   method: "GET" | "POST" | "DELETE";
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal | undefined;
+  /** Gives the signal for a redirect, if the request has none. */
+  cancellation?: LazySignal;
 }
 
 /**
@@ -28,14 +35,14 @@ export interface HttpRequest {
  * answer that asks for patience is thrown.
  */
 export async function send(endpoint: UpstreamEndpoint, request: HttpRequest): Promise<Response> {
-  const { method, headers: own, body, signal } = request;
+  const { method, headers: own, body } = request;
+  let { signal } = request;
   let url = endpoint.url;
   const kind = `${url} ${own["mcp-name"] ?? own["mcp-protocol-version"]}`;
   try {
     const headers = sharedHeaders(kind, { "user-agent": USER_AGENT, ...endpoint.headers, ...own });
-    const init = { method, headers, body, signal, redirect: "manual" } as const;
     for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
-      const response = await endpoint.fetch(url, init);
+      const response = await endpoint.fetch(url, { method, headers, body, signal, redirect: "manual" });
       const { status } = response;
       if (status < 300) return response;
       const limited = limitedBy(response);
@@ -43,6 +50,7 @@ export async function send(endpoint: UpstreamEndpoint, request: HttpRequest): Pr
       await response.body?.cancel();
       if (limited) throw limited;
       url = redirectTarget(response, url);
+      signal ??= request.cancellation?.signal;
     }
   } catch (error) {
     throw connectionError(error, signal);

@@ -5,6 +5,7 @@ type HeaderRecord = Record<string, string>;
 
 interface Shared {
   record: HeaderRecord;
+  /** How many headers it has. */
   names: number;
   headers: Headers;
   /** Until then another set does not take its place, or sets that differ each time would each be built twice. */

@@ -5,7 +5,7 @@ import type { ClientTraits, Outgoing } from "../protocol/era.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Outcome, RpcNotification, RpcRequest } from "../protocol/jsonrpc.ts";
 import type { Filter } from "../protocol/subscriptions.ts";
-import type { UpstreamEndpoint } from "./http.ts";
+import type { LazySignal, UpstreamEndpoint } from "./http.ts";
 
 /**
  * One way of talking to an upstream, for calls, polls and subscriptions. It sends everything through the
@@ -32,8 +32,13 @@ export interface UpstreamMessage {
 
 /** How a transport keeps in touch with whoever made a request. */
 export interface RequestHooks {
-  /** A sessionless call may have none. Its maker then gives it up by ending the request that it is made in. */
+  /** A sessionless call may have none, and is then aborted by the end of the Worker's request. */
   signal?: AbortSignal;
+  /**
+   * Where such a call gets a signal once it does more than one request and its answer: a redirect, or a message
+   * from the upstream. The Worker's request may outlast a cancellation, and the call must not go on meanwhile.
+   */
+  cancellation?: LazySignal;
   /** What the answer is charged to. */
   memory?: Lease;
   /** Awaited after any wait of the transport's own, just before the request leaves. It throws to hold it back. */

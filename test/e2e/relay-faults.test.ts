@@ -165,6 +165,21 @@ describe.each(ERAS)("a %s upstream", (era) => {
     });
   });
 
+  test("that streams to a client who does not read is aborted at its timeout", async () => {
+    const { upstream: chatty, alice: bob } = await scriptedGateway(era, { settings: { timeoutSeconds: 2 } });
+    const params = { progressToken: 1, progress: 1, message: "x".repeat(32 * 1024) };
+    chatty.onCall = (_request, response) => {
+      const flood = () => {
+        while (response.write(event({ method: "notifications/progress", params })));
+      };
+      openStream(response).on("drain", flood);
+      flood();
+    };
+    const unread = await bob.post("tools/call", { name: "work", _meta: { progressToken: 1 } });
+    await expect.poll(() => chatty.calls()[0].aborted).toBe(true);
+    await unread.body.cancel();
+  });
+
   test("that outlasts a heartbeat is waited for", async () => {
     const finished = Promise.withResolvers();
     upstream.onCall = (request, response) => {

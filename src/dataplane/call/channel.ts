@@ -28,9 +28,9 @@ export interface Channel {
   /** The call must be cancelled properly even if its client leaves at once. Otherwise the runtime may just drop it. */
   watchClient(): void;
   /**
-   * Stands in for `signal`, which is costly, where the runtime will close the upstream's connection anyway, as it
-   * ends the client's request. It gives what `work` does, unless the call is cancelled first. Undefined, with no work
-   * begun, where the request may outlast its answer.
+   * Runs `work`, and rejects as soon as the call is cancelled. It saves passing `fetch` a signal, which is costly:
+   * the runtime closes the upstream's connection when the client's request ends. Where that request is kept alive,
+   * as in a session or after `watchClient`, it runs nothing and gives undefined, and the caller must use `signal`.
    */
   unlessCancelled?<T>(work: () => Promise<T>): Promise<T> | undefined;
   /** The call has passed every check, and is about to go upstream. */
@@ -65,7 +65,7 @@ export interface OutboundCall extends UpstreamCall {
   onMessage(message: IncomingMessage): Promise<void>;
 }
 
-/** One that has not been given its channel's signal, and may never need it. */
+/** An `OutboundCall` before it is given its channel's signal, which it may never need. */
 export type UnsignalledCall = Omit<OutboundCall, "signal">;
 
 /** An upstream's message on its way to a client. */

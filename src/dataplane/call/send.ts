@@ -70,6 +70,7 @@ export async function send(
     plan: options.tool?.plan,
     client: call.client,
     memory,
+    cancellation: channel,
     defer: (work) => access.execution.waitUntil(work),
     beforeSend,
     onStream: () => channel.keepAlive(),
@@ -95,6 +96,7 @@ export async function send(
   return withoutCredential(outcome, endpoint, memory);
 }
 
+/** Hands a request to its session or transport, with an `AbortSignal` only if the channel cannot do without. */
 function deliver(outbound: UnsignalledCall, channel: Channel, { via }: SendOptions): Promise<Outcome> {
   const transport = transportOf(outbound.upstream);
   const unsignalled = via ? undefined : channel.unlessCancelled?.(() => transport.call(outbound));

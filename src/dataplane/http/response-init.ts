@@ -9,10 +9,10 @@ export const STREAM_HEADERS = {
   "x-accel-buffering": "no",
 };
 
-/** That of a revision's plain JSON answers. The runtime copies a `Headers` faster than it reads an object. */
+/** What each revision's plain JSON answers share. A `Response` copies a `Headers` faster than it reads an object. */
 const usual = new WeakMap<Revision, ResponseInit>();
 
-/** The status and headers of an answer: those of its form, those that the request has gathered, and its revision. */
+/** An answer's status and headers: `form` for its content type, `gathered` for CORS and the like, and its revision. */
 export function responseInit(
   status: number,
   revision: Revision | undefined,

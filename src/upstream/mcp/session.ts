@@ -115,7 +115,7 @@ export class UpstreamSession {
 
   /** Gives the upstream's result or error, and throws an `UpstreamError` if there is neither. */
   async request(method: string, params: JsonObject, options: RequestOptions): Promise<Outcome> {
-    const { signal, mirrors, task } = options;
+    const { signal, cancellation, mirrors, task } = options;
     // A server without sessions may tell the requests of all its clients apart by id alone.
     const id = 1 + Math.floor(Math.random() * 2 ** 30);
     const framed = this.#era.frame({ method, params, mirrors, task }, this.protocol, this.#client);
@@ -132,7 +132,7 @@ export class UpstreamSession {
     const memory = options.memory ?? ownMemory;
     options.inbox?.expect(id);
     try {
-      const response = await this.#send({ method: "POST", headers, body, signal });
+      const response = await this.#send({ method: "POST", headers, body, signal, cancellation });
       if (method === "initialize") this.#join(response.headers);
       if (isEventStream(response)) return await this.#follow(response, id, options, memory);
       if (mayUseStream && response.status === 202)
@@ -280,15 +280,20 @@ export class UpstreamSession {
   }
 
   /** Answers pings itself. Anything else goes on with the credential masked, since upstreams quote it in logs. */
-  #receiver({ signal, onMessage = declineRequests, onPing }: ListenOptions): Receiver {
-    return (message) => {
+  #receiver({ signal, cancellation, onMessage = declineRequests, onPing }: ListenOptions): Receiver {
+    return async (message) => {
+      const late = signal ? undefined : cancellation?.signal;
       const respond = async (outcome: Outcome): Promise<void> => {
-        if ("id" in message) await this.respond(message.id, outcome, signal);
+        if ("id" in message) await this.respond(message.id, outcome, signal ?? late);
       };
-      if (message.method !== "ping")
-        return onMessage({ message: maskedJson(message, this.#endpoint.mask), respond });
-      onPing?.();
-      return respond({ result: {} });
+      if (message.method === "ping") {
+        onPing?.();
+        await respond({ result: {} });
+      } else {
+        await onMessage({ message: maskedJson(message, this.#endpoint.mask), respond });
+      }
+      // The stream was fetched without this signal, so only its reader can close it.
+      late?.throwIfAborted();
     };
   }
 
