@@ -1,3 +1,5 @@
+/// <reference path="./papaparse.d.ts" />
+import Papa from "papaparse";
 import type { AuditEntry, AuditExportStatus } from "./types.ts";
 
 /* The audit log as text, the same from the command and the console. */
@@ -8,24 +10,38 @@ export type AuditFormat = (typeof AUDIT_FORMATS)[number];
 type FieldOf<Entry> = Entry extends unknown ? keyof Entry : never;
 
 /** Every field of every kind, so that a column keeps its place whatever is listed. */
-const COLUMNS = [
-  ...([
-    "at",
-    "kind",
-    "id",
-    "actor",
-    "subject",
-    "tokenId",
-    "teams",
-    "client",
-    "ip",
-    "action",
-    "target",
-  ] as const),
-  ...(["server", "revision", "method", "upstream", "name", "outcome", "durationMs", "policies"] as const),
-  ...(["arguments", "truncated", "requestId", "traceId", "step", "endpoint", "route", "status"] as const),
-  ...(["verified", "omitted", "reason"] as const),
-] satisfies FieldOf<AuditEntry>[];
+const COLUMNS: FieldOf<AuditEntry>[] = [
+  "at",
+  "kind",
+  "id",
+  "actor",
+  "subject",
+  "tokenId",
+  "teams",
+  "client",
+  "ip",
+  "action",
+  "target",
+  "server",
+  "revision",
+  "method",
+  "upstream",
+  "name",
+  "outcome",
+  "durationMs",
+  "policies",
+  "arguments",
+  "truncated",
+  "requestId",
+  "traceId",
+  "step",
+  "endpoint",
+  "route",
+  "status",
+  "verified",
+  "omitted",
+  "reason",
+];
 
 /** What would drive a terminal, hide or reorder text, or not survive UTF-8. A quoted cell can hold tabs and newlines. */
 const UNPRINTABLE = /(?![\t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
@@ -40,18 +56,18 @@ function spelledOut(text: string): string {
   );
 }
 
-/** As RFC 4180 has it. Text is always quoted, since some spreadsheets split at a semicolon. */
-function cellOf(value: unknown): string {
-  if (value === undefined) return "";
-  if (typeof value === "number" || typeof value === "boolean") return String(value);
-  const text = spelledOut(typeof value === "string" ? value : JSON.stringify(value));
-  return `"${FORMULA.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
+function cellOf(value: unknown): unknown {
+  if (typeof value === "string") return spelledOut(value);
+  return typeof value === "object" ? spelledOut(JSON.stringify(value)) : value;
 }
+
+/** Text is always quoted, since some spreadsheets split at a semicolon. */
+const CSV = { quotes: (cell: unknown) => typeof cell === "string", escapeFormulae: FORMULA };
 
 function lineOf(format: AuditFormat, entry: AuditEntry): string {
   if (format === "jsonl") return `${spelledOut(JSON.stringify(entry))}\n`;
   const fields: Record<string, unknown> = { ...entry };
-  return `${COLUMNS.map((column) => cellOf(fields[column])).join(",")}\r\n`;
+  return `${Papa.unparse([COLUMNS.map((column) => cellOf(fields[column]))], CSV)}\r\n`;
 }
 
 /** The text of a listing, a page at a time. */
