@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { beforeAll, expect, inject, test, vi } from "vitest";
 import { newDataDir } from "../support/data-dir.ts";
 import { openConfig, startUpstream, textResult } from "../support/harness.ts";
-import { checkOutRelease } from "../support/release.ts";
+import { checkOutRelease, hasRelease } from "../support/release.ts";
 import { OLDER, openSession } from "../support/sessions.ts";
 import { startPrivateStack } from "../support/stack.ts";
 import { callerAt, tenantAt } from "../support/tenant.ts";
 
 /* The release itself writes the data folder, at the start of each run, so nothing in it ages. */
+
+const withRelease = test.runIf(hasRelease());
 
 let upstream;
 let released;
@@ -92,7 +94,7 @@ async function openCopy(options = {}) {
   return { stack, tenant, expectServed, publish };
 }
 
-test("a data folder of the release opens whole, before and after a new publication", async () => {
+withRelease("a data folder of the release opens whole, before and after a new publication", async () => {
   const { stack, tenant, expectServed, publish } = await openCopy();
   await expectServed();
   expect(stack.adminToken).toBe(released.adminToken);
@@ -106,7 +108,7 @@ test("a data folder of the release opens whole, before and after a new publicati
   expect(await tenant.must("GET", "/config")).toEqual(released.document);
 });
 
-test("the gateway serves and publishes between the steps of a deploy", async () => {
+withRelease("the gateway serves and publishes between the steps of a deploy", async () => {
   const current = JSON.parse(await readFile(join(inject("scratch"), "workers.json"), "utf8"));
   // The launcher migrates, so this is the release's Workers on today's schema.
   const { stack, expectServed, publish } = await openCopy({ workers: { ...current, ...released.workers } });

@@ -19,7 +19,7 @@ import { migrate } from "../../../src/local/database/migrate.ts";
 import { projectPath } from "../../../src/local/root.ts";
 import { newDataDir } from "../../support/data-dir.ts";
 import { fakeCloudflare } from "../../support/fake-cloudflare.ts";
-import { checkOutRelease } from "../../support/release.ts";
+import { checkOutRelease, hasRelease } from "../../support/release.ts";
 
 const databaseUrl = "postgres://user:hunter2@db.example.com/postern";
 let scratch;
@@ -453,32 +453,35 @@ async function deployedByRelease(keyring) {
 }
 
 // The stand-in also refuses an upload that needs a missing queue, Worker or class, or edits an applied migration.
-test("a gateway of the release is migrated first, then gets its Workers, the edge last, and keeps its data", async () => {
-  const cloud = await deployedByRelease(generateKey());
-  const before = structuredClone(workersOf(cloud));
-  const uploads = [];
-  const { wrangler } = cloud;
-  cloud.wrangler = async (call) => {
-    if (call.args[0] === "deploy") {
-      const { rows } = await database.transaction((session) =>
-        session.query("select name from schema_migrations order by name"),
-      );
-      expect(rows.flat()).toEqual(readdirSync(projectPath("migrations")).sort());
-      uploads.push(basename(call.args.at(-1), ".json"));
-    }
-    return await wrangler(call);
-  };
+test.runIf(hasRelease())(
+  "a gateway of the release is migrated first, then gets its Workers, the edge last, and keeps its data",
+  async () => {
+    const cloud = await deployedByRelease(generateKey());
+    const before = structuredClone(workersOf(cloud));
+    const uploads = [];
+    const { wrangler } = cloud;
+    cloud.wrangler = async (call) => {
+      if (call.args[0] === "deploy") {
+        const { rows } = await database.transaction((session) =>
+          session.query("select name from schema_migrations order by name"),
+        );
+        expect(rows.flat()).toEqual(readdirSync(projectPath("migrations")).sort());
+        uploads.push(basename(call.args.at(-1), ".json"));
+      }
+      return await wrangler(call);
+    };
 
-  const { migrations, warnings } = await (await machine())(cloud);
-  expect([migrations[0], warnings]).toEqual(["0003_people.sql", []]);
-  expect(uploads).toEqual(["postern-control", "postern-sandbox", "postern"]);
-  expect(cloud.namespaces).toHaveLength(1);
-  for (const [index, { config, secrets }] of workersOf(cloud).entries()) {
-    expect(secrets).toMatchObject(before[index].secrets);
-    expect(config.kv_namespaces).toEqual(before[index].config.kv_namespaces);
-    // Messages that wait in a queue of the release are still consumed.
-    expect(config.queues.consumers?.map(({ queue }) => queue) ?? []).toEqual(
-      expect.arrayContaining(before[index].config.queues.consumers?.map(({ queue }) => queue) ?? []),
-    );
-  }
-});
+    const { migrations, warnings } = await (await machine())(cloud);
+    expect([migrations[0], warnings]).toEqual(["0003_people.sql", []]);
+    expect(uploads).toEqual(["postern-control", "postern-sandbox", "postern"]);
+    expect(cloud.namespaces).toHaveLength(1);
+    for (const [index, { config, secrets }] of workersOf(cloud).entries()) {
+      expect(secrets).toMatchObject(before[index].secrets);
+      expect(config.kv_namespaces).toEqual(before[index].config.kv_namespaces);
+      // Messages that wait in a queue of the release are still consumed.
+      expect(config.queues.consumers?.map(({ queue }) => queue) ?? []).toEqual(
+        expect.arrayContaining(before[index].config.queues.consumers?.map(({ queue }) => queue) ?? []),
+      );
+    }
+  },
+);
