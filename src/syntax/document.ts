@@ -30,7 +30,7 @@ export class DocumentError extends PosternError {
   }
 }
 
-/** Refuses a number that would be rounded, and `.inf` and `.nan`, which would become null. */
+/** Refuses a whole number that would be rounded, and `.inf` and `.nan`, which would become null. */
 function exact(tag: ScalarTagDefinition<number>, text: string): ScalarTagDefinition<number> {
   return defineScalarTag(tag.tagName, {
     ...tag,

@@ -10,7 +10,7 @@ const CAUSES: Record<string, string> = {
 };
 
 /**
- * JSON as editors save it, with comments and trailing commas. A number that would be rounded is refused,
+ * JSON as editors save it, with comments and trailing commas. A whole number that would be rounded is refused,
  * unless `numbersAsText` gives every number as the string that was written.
  */
 export function parseJson(text: string, { numbersAsText = false } = {}): Parsed {

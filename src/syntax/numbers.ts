@@ -2,6 +2,9 @@
 export const LOSES_DIGITS =
   "a number cannot be kept digit for digit; shorten it, or put it in quotes as text";
 
+const FRACTION_OR_EXPONENT = /^[^x]*[.e]/i;
+
+/** Leaves out the sign, the exponent, and the zeros at either end. */
 function significantDigits(decimal: string): string {
   return decimal
     .replace(/e.*|\D/gi, "")
@@ -9,12 +12,12 @@ function significantDigits(decimal: string): string {
     .replace(/(?<!0)0+$/, "");
 }
 
-/** Whether a number, read as a double and written out again, would be another one. */
+/**
+ * Whether a whole number, which may be an id, would be written out again as another one, or any number as null.
+ * What has a fraction or an exponent is a measure, and stands for the nearest double.
+ */
 export function losesDigits(written: string, value: number): boolean {
-  if (Number.isSafeInteger(value) && !/^[^x]*[.e]/i.test(written)) return false;
   if (!Number.isFinite(value)) return true;
-  const digits = significantDigits(written);
-  if (digits === significantDigits(String(value))) return false;
-  // Many programs print a fraction with 17 digits, where fewer name the same double.
-  return Number.isInteger(value) || digits !== significantDigits(value.toPrecision(17));
+  if (Number.isSafeInteger(value) || FRACTION_OR_EXPONENT.test(written)) return false;
+  return significantDigits(written) !== significantDigits(String(value));
 }

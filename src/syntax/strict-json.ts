@@ -3,7 +3,7 @@ import { LOSES_DIGITS, losesDigits } from "./numbers.ts";
 
 /**
  * Refuses a key that is given twice, of which `JSON.parse` would drop the first without a word.
- * With `exactNumbers`, it also refuses a number that `JSON.parse` would round.
+ * With `exactNumbers`, it also refuses a whole number that `JSON.parse` would round.
  */
 export function parseStrictJson(text: string, { exactNumbers = false } = {}): unknown {
   const document: unknown = JSON.parse(text);

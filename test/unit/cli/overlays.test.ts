@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { checkOffline } from "../../../src/cli/files/check-offline.ts";
 import { readOverlaid } from "../../../src/cli/files/overlays.ts";
 import { parseDocument } from "../../../src/syntax/document.ts";
+import { formatYaml } from "../../../src/syntax/yaml.ts";
 import { saved } from "../../support/files.ts";
 
 const BASE = `upstreams:
@@ -99,7 +100,7 @@ test.each([
   expect(await faultsIn({ "a.yaml": overlay })).toEqual([expect.stringContaining(fault)]);
 });
 
-test.each(["12345678901234567890", "9007199254740993", "1.00000000000000000001", "1e-400"])(
+test.each(["12345678901234567890", "9007199254740993"])(
   "%s is refused in a file or a request, not rounded",
   async (number) => {
     const json = `{ "a":\n [${number}] }`;
@@ -119,7 +120,18 @@ test.each([
   ["0.0", 0],
   ["0xE1", 225],
   ["1e21", 1e21],
+  ["3.14159265358979323846", Math.PI],
+  ["6.0221407599999999e23", 6.02214076e23],
+  ["1e-400", 0],
 ])("%s is kept", async (written, value) => {
   const { servers } = await merged({ "a.yaml": argument(`{ value: [${written}] }`) });
   expect(servers.main.expose.calc.overrides.sum.arguments.region.value).toEqual([value]);
+});
+
+test("a stored document that holds a rounded number can be sent back", () => {
+  const stored = JSON.parse(
+    '{ "ids": [12345678901234567890, 9007199254740993, 123456789012345678901234567] }',
+  );
+  expect(parseDocument(JSON.stringify(stored), "JSON")).toEqual(stored);
+  expect(parseDocument(formatYaml(stored), "YAML")).toEqual(stored);
 });
