@@ -3,7 +3,7 @@ import type { CallReports } from "../contracts/scheduler.ts";
 import type { Head } from "../contracts/snapshot.ts";
 import type { Namespace } from "../platform/objects.ts";
 import type { Progress } from "./publish/engine.ts";
-import type { HourlyChore } from "./publish/sweep.ts";
+import type { HourlyChore, TenantActivity } from "./publish/sweep.ts";
 import type { BegunPoll, Claim, PollOrder, PollOutcome } from "./store/polls.ts";
 import type { SchedulerLink } from "./store/scheduler-link.ts";
 import type { WatchOrder } from "./watch/orders.ts";
@@ -42,6 +42,7 @@ export interface SchedulerObject extends CallReports, SchedulerLink {
   isDue(chore: HourlyChore, at: number): Promise<boolean>;
   markDone(chore: HourlyChore, at: number): Promise<void>;
   unchangedSince(tenant: string): Promise<number | undefined>;
+  activityOf(tenant: string): Promise<TenantActivity>;
   queuePolls(tenant: string, names?: string[]): Promise<void>;
   isAnyClaimed(tenant: string, names: string[]): Promise<boolean>;
   beginPoll(order: PollOrder): Promise<BegunPoll | "busy" | undefined>;

@@ -1,5 +1,6 @@
 import type { JWTPayload } from "jose";
 import type { Caller, TenantValue } from "../contracts/snapshot.ts";
+import type { Dating } from "./expiry.ts";
 import { type Signer, signClaims, verifyClaims } from "./signed.ts";
 
 /* The access tokens (RFC 9068) that a client gets by signing a person in. The edge both signs and checks them. */
@@ -63,8 +64,9 @@ export function claimsSignIn({ iss, source }: JWTPayload, tenant: string): boole
 export async function verifyAccessToken(
   signer: Signer,
   token: string,
+  dating?: Dating,
 ): Promise<(AccessClaims & { client: string }) | undefined> {
-  const payload = await verifyClaims<Payload>(signer, TYPE, token);
+  const payload = await verifyClaims<Payload>(signer, TYPE, token, dating);
   if (payload === undefined) return undefined;
   const { sub: subject, sid, exp, teams, roles, scope, servers, source, client_id: client } = payload;
   const caller = { subject, teams, roles, scopes: scope.split(" ").filter(Boolean) };

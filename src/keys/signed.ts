@@ -1,5 +1,6 @@
 import { errors, type JWTPayload, jwtVerify, SignJWT } from "jose";
 import type { TenantKeys } from "../contracts/snapshot.ts";
+import type { Dating } from "./expiry.ts";
 import { claimedKeyId, keysWithId, kidOf } from "./key-ids.ts";
 import { stateKey } from "./tenant-keys.ts";
 
@@ -32,13 +33,14 @@ export async function verifyClaims<Claims>(
   signer: Signer,
   typ: string,
   jwt: string,
+  dating?: Dating,
 ): Promise<Claims | undefined> {
   const keyId = claimedKeyId(jwt);
   await signer.catchUp?.(keyId);
   for (const candidate of keysWithId(signer.keys, keyId)) {
     const key = await stateKey(signer.keyring, signer.tenant, candidate);
     try {
-      return (await jwtVerify<Claims>(jwt, key, { algorithms: ["HS256"], typ })).payload;
+      return (await jwtVerify<Claims>(jwt, key, { algorithms: ["HS256"], typ, ...dating })).payload;
     } catch (error) {
       if (!(error instanceof errors.JOSEError)) throw error;
     }

@@ -1,5 +1,6 @@
 import { decodeJwt, errors, type JWK, jwtVerify, SignJWT } from "jose";
 import type { Caller, Sealed, TenantKeys } from "../contracts/snapshot.ts";
+import type { Dating } from "./expiry.ts";
 import { claimedKeyId, keysWithId, kidOf } from "./key-ids.ts";
 import { SIGNING_ALGORITHM, tokenKey } from "./tenant-keys.ts";
 
@@ -72,9 +73,10 @@ export async function verifyTenantToken(
   tenant: string,
   keys: TenantKeys,
   use: TokenUse,
+  dating?: Dating,
 ): Promise<TokenClaims | undefined> {
   for (const candidate of keysWithId(keys, claimedKeyId(token))) {
-    const claims = await verifyToken(token, tenant, candidate.token, use);
+    const claims = await verifyToken(token, tenant, candidate.token, use, dating);
     if (claims) return claims;
   }
   return undefined;
@@ -86,12 +88,14 @@ export async function verifyToken(
   tenant: string,
   publicKey: JWK,
   use: TokenUse,
+  dating?: Dating,
 ): Promise<TokenClaims | undefined> {
   try {
     const { payload } = await jwtVerify<Payload>(token, publicKey, {
       algorithms: [SIGNING_ALGORITHM],
       issuer: ISSUER_PREFIX + tenant,
       audience: AUDIENCES[use],
+      ...dating,
     });
     const { jti, sub, exp, teams, roles, scp, servers, admin } = payload;
     return {

@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { beforeAll, expect, test, vi } from "vitest";
+import { WebSocket } from "ws";
+import { SUBPROTOCOL } from "../../src/upstream/connector/wire.ts";
 import { callApi } from "../support/api.ts";
 import { auditEntries } from "../support/audit.ts";
 import { callerAt, createTenant, ERAS, openConfig, sharedStack, tenantAt } from "../support/harness.ts";
@@ -13,34 +16,74 @@ async function guarded(server = {}) {
   return await createTenant(openConfig({ calc }, { grants, ...server }));
 }
 
+let tenant;
+let tokens;
+let flooded;
+
+// Tokens take seconds to expire, and a flood to be counted, so the tests share those waits.
+beforeAll(async () => {
+  [tenant, flooded] = await Promise.all([guarded({ requiredScopes: { call: ["math"] } }), flood()]);
+  const [expired, connector, outsider, unscoped, revoked] = await Promise.all(
+    [
+      { subject: "eve", teams: ["eng"], expiresInSeconds: 1 },
+      { subject: "office", connector: true, expiresInSeconds: 1 },
+      { subject: "olga" },
+      { subject: "uma", teams: ["eng"] },
+      { subject: "rex", teams: ["eng"] },
+    ].map((claims) => tenant.must("POST", "/tokens", claims)),
+  );
+  await tenant.change("DELETE", `/tokens/${revoked.id}`);
+  tokens = { expired, connector, outsider, unscoped, revoked };
+  await vi.waitUntil(
+    () => [expired, connector].every(({ expiresAt }) => Date.now() > Date.parse(expiresAt)),
+    30_000,
+  );
+});
+
+/** A tenant that has refused 80 strangers from 8 networks, and then one caller. */
+async function flood() {
+  const tenant = await guarded();
+  const outsider = await tenant.caller("main");
+  const stranger = callerAt(tenant.endpoint("main"), "guess");
+  for (let network = 0; network < 8; network++) {
+    const headers = { "CF-Connecting-IP": `192.0.2.${network}` };
+    await Promise.all(Array.from({ length: 10 }, () => stranger.send("tools/list", {}, { headers })));
+  }
+  await outsider.send("tools/list");
+  return tenant;
+}
+
 test.each(ERAS)(
   "a %s client's 401s and 403s are recorded, with a subject only if it is verified",
   async (era) => {
-    const tenant = await guarded({ requiredScopes: { call: ["math"] } });
-    const mint = (claims) => tenant.must("POST", "/tokens", claims);
-    const [outsider, unscoped, revoked] = await Promise.all(
-      [{ subject: "olga" }, { subject: "uma", teams: ["eng"] }, { subject: "rex", teams: ["eng"] }].map(mint),
-    );
-    await tenant.change("DELETE", `/tokens/${revoked.id}`);
-    const forged = `${unscoped.token.slice(0, -8)}AAAAAAAA`;
-    const headers = { "CF-Connecting-IP": "192.0.2.7", "User-Agent": "curl/8" };
-    for (const token of [undefined, forged, revoked.token, outsider.token, unscoped.token]) {
+    const { expired, outsider, unscoped, revoked } = tokens;
+    const forged = [unscoped, expired].map(({ token }) => `${token.slice(0, -8)}AAAAAAAA`);
+    const ip = `192.0.2.${ERAS.indexOf(era)}`;
+    const headers = { "CF-Connecting-IP": ip, "User-Agent": "curl/8" };
+    for (const token of [
+      undefined,
+      ...forged,
+      expired.token,
+      revoked.token,
+      outsider.token,
+      unscoped.token,
+    ]) {
       await callerAt(tenant.endpoint("main"), token).call("sum", {}, { era, headers });
     }
 
-    const mine = () => refusals(tenant, { ip: "192.0.2.7" });
-    await expect.poll(mine).toHaveLength(5);
+    const mine = () => refusals(tenant, { ip });
+    await expect.poll(mine).toHaveLength(7);
     const listed = await mine();
     expect(
       listed.map(({ status, verified, subject, tokenId }) => [status, verified, subject, tokenId]).sort(),
     ).toEqual([
-      [401, false, undefined, undefined],
-      [401, false, undefined, undefined],
+      ...Array(3).fill([401, false, undefined, undefined]),
+      [401, true, "eve", expired.id],
       [401, true, "rex", revoked.id],
       [403, true, "olga", outsider.id],
       [403, true, "uma", unscoped.id],
     ]);
-    expect(await refusals(tenant, { status: "403", subject: "uma" })).toMatchObject([
+    expect(await refusals(tenant, { status: "403", subject: "uma", ip })).toMatchObject([
       { endpoint: "mcp", server: "main", client: "curl/8", reason: "This request requires the scopes: math" },
     ]);
     expect(JSON.stringify(listed)).not.toContain("eyJ");
@@ -77,33 +120,28 @@ test("the API's refusals name the route, and go to the tenant of a verified toke
   expect(await refusals(other)).toEqual([]);
 });
 
-test("a connector that is refused is recorded", async () => {
-  const { WebSocket } = await import("ws");
-  const { SUBPROTOCOL } = await import("../../src/upstream/connector/wire.ts");
-  const tenant = await createTenant({});
-  const socket = new WebSocket(`${tenant.url}/connector`, SUBPROTOCOL, {
-    headers: { authorization: "Bearer x" },
-  });
-  await new Promise((resolve) => socket.once("error", resolve));
-  await expect
-    .poll(() => refusals(tenant))
-    .toMatchObject([{ endpoint: "connector", status: 401, verified: false }]);
+test("a connector that is refused is recorded, by name if its token has only expired", async () => {
+  for (const token of ["x", tokens.connector.token]) {
+    const headers = { authorization: `Bearer ${token}`, "CF-Connecting-IP": "192.0.2.9" };
+    await once(new WebSocket(`${tenant.url}/connector`, SUBPROTOCOL, { headers }), "error");
+  }
+  const mine = () => refusals(tenant, { ip: "192.0.2.9" });
+  await expect.poll(mine).toHaveLength(2);
+  expect(
+    (await mine())
+      .map(({ endpoint, status, verified, subject }) => [endpoint, status, verified, subject])
+      .sort(),
+  ).toEqual([
+    ["connector", 401, false, undefined],
+    ["connector", 401, true, "office"],
+  ]);
 });
 
 test("a flood of strangers is counted, and crowds out no verified caller", async () => {
-  const tenant = await guarded();
-  const outsider = await tenant.caller("main");
-  const stranger = callerAt(tenant.endpoint("main"), "guess");
-  for (let network = 0; network < 15; network++) {
-    const headers = { "CF-Connecting-IP": `192.0.2.${network}` };
-    await Promise.all(Array.from({ length: 10 }, () => stranger.send("tools/list", {}, { headers })));
-  }
-  await outsider.send("tools/list");
-
   const accountedFor = async () =>
-    (await refusals(tenant)).reduce((sum, { omitted = 1 }) => sum + omitted, 0);
-  await expect.poll(accountedFor).toBe(151);
-  const listed = await refusals(tenant);
+    (await refusals(flooded)).reduce((sum, { omitted = 1 }) => sum + omitted, 0);
+  await expect.poll(accountedFor).toBe(81);
+  const listed = await refusals(flooded);
   expect(listed.filter(({ verified, omitted }) => !verified && !omitted)).toHaveLength(60);
   expect(listed.filter(({ verified }) => verified)).toMatchObject([{ subject: "alice", status: 403 }]);
 });

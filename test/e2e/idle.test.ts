@@ -1,6 +1,8 @@
 import { glob, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { UnsecuredJWT } from "jose";
 import { beforeAll, expect, test } from "vitest";
+import { auditEntries } from "../support/audit.ts";
 import { behindConnector, programs, startRelay } from "../support/connector.ts";
 import { createTenant, openConfig, startPrivateStack } from "../support/harness.ts";
 import { startScriptedCatalog, tool } from "../support/scripted-catalog.ts";
@@ -137,4 +139,31 @@ test("a gateway whose Scheduler is empty, as after an upgrade, goes on polling",
   await tickAfter(MINUTE);
   await tickAfter(MINUTE);
   await expect.poll(caller.toolNames).toEqual(["opensesame"]);
+});
+
+test("a forged or expired admin token does not wake Postgres, and one that is newer than KV works", async () => {
+  const tenant = await createTenant({}, stack);
+  const statusWith = async (token) => (await tenant.api("GET", "/config", undefined, { token })).status;
+  const brief = await tenant.must("POST", "/tokens", { subject: "eve", admin: "read", expiresInSeconds: 1 });
+  const genuine = await tenant.token({ admin: "read" });
+  const ofNoTenant = new UnsecuredJWT().setIssuer("urn:postern:tenant:nobody").encode();
+  await expect.poll(unpublished).toEqual([]);
+  await tickAfter(5 * MINUTE);
+  await expect.poll(() => Date.now() > Date.parse(brief.expiresAt)).toBe(true);
+
+  // With every query failing, one would show as a 503.
+  const restore = stack.onQuery(() => {
+    throw new Error("The connection was lost.");
+  });
+  const statuses = await Promise.all(
+    [`${genuine.slice(0, -8)}AAAAAAAA`, ofNoTenant, brief.token, genuine].map(statusWith),
+  );
+  restore();
+  expect(statuses).toEqual([401, 401, 401, 503]);
+  await expect
+    .poll(() => auditEntries(tenant, { kind: "refusal", subject: "eve" }))
+    .toMatchObject([{ endpoint: "api", verified: true, tokenId: brief.id }]);
+
+  await tenant.must("POST", "/keys/rotate", {});
+  expect(await statusWith(await tenant.token({ admin: "read" }))).toBe(200);
 });

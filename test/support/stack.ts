@@ -47,7 +47,7 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
     tick: (at?: number) => running.tick(at === undefined ? undefined : new Date(at)),
     /** The same as of an hour after the last such tick, so that every poll and hourly chore is due. */
     tickAnHourLater: () => running.tick(new Date(Date.now() + ++hoursAhead * 3_600_000)),
-    /** Runs `listener` for each query or transaction that reaches Postgres, until the stack restarts. */
+    /** Runs `listener` for each query or transaction that reaches Postgres, until the stack restarts. Gives the undo. */
     onQuery: (listener: () => void) =>
       intercept(running.database, (transaction) => (work) => {
         listener();

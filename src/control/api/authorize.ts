@@ -8,6 +8,7 @@ import { isDeleting } from "../store/tenants.ts";
 import { signedToken } from "../store/tokens.ts";
 import { notFound, Problem } from "./problem.ts";
 import type { Admin, ApiContext, ApiEnv } from "./router.ts";
+import { screenAdminToken } from "./token-screening.ts";
 
 const OPERATOR: Admin = { actor: { source: "admin", name: "operator" }, access: "write" };
 
@@ -46,8 +47,11 @@ export function isLogin({ req }: ApiContext): boolean {
   return req.method === "POST" && LOGIN.test(req.path);
 }
 
-/** Asks Postgres on every request, so a block or a change to `admins` holds at once. */
+/** Asks Postgres on every request with a genuine token, so a block or a change to `admins` holds at once. */
 async function tenantAdmin(c: ApiContext, db: Database, token: string): Promise<Admin | undefined> {
+  const { mayHold, claims } = await screenAdminToken(c.env, token);
+  if (claims) c.set("tokenHolder", { tenant: claims.tenant, subject: claims.subject, tokenId: claims.id });
+  if (!mayHold) return undefined;
   const record = await signedToken(db, token, "admin");
   if (!record?.admin) return undefined;
   const { tenant, expiresAt } = record;

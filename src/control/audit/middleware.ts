@@ -1,12 +1,11 @@
 import { createMiddleware } from "hono/factory";
 import { matchedRoutes } from "hono/route";
-import { HEAD_CACHE_SECONDS, headKey } from "../../contracts/kv-keys.ts";
-import type { Head } from "../../contracts/snapshot.ts";
 import { claimedTenant } from "../../keys/token.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
 import { reportRefusal } from "../../refusals/report.ts";
 import { bearerOf, isLogin } from "../api/authorize.ts";
 import type { ApiContext, ApiEnv } from "../api/router.ts";
+import { publishedHead } from "../api/token-screening.ts";
 import { nameSchema } from "../config/names.ts";
 import { connect } from "../store/database.ts";
 import { reloadExport, resumeExports } from "./export/wake.ts";
@@ -56,11 +55,7 @@ async function tenantAsked(c: ApiContext): Promise<string | undefined> {
   const tenant = tenantInPath(c) ?? nameSchema.safeParse(claimedTenant(bearerOf(c) ?? "")).data;
   if (tenant === undefined) return undefined;
   try {
-    const head = await c.env.SNAPSHOTS.get<Head>(headKey(tenant), {
-      type: "json",
-      cacheTtl: HEAD_CACHE_SECONDS,
-    });
-    return head && !head.deletedAt ? tenant : undefined;
+    return (await publishedHead(c.env, tenant)) && tenant;
   } catch (error) {
     logFailure("audit.lost", { tenant, kind: "refusal", reason: messageOf(error) });
     return undefined;

@@ -34,6 +34,9 @@ type ExpectedWrite = { tenant: string; commits_by: number };
 /** The chores that need Postgres, and that all fall due at the top of the hour so that it wakes once for them. */
 export type HourlyChore = "sweep" | "retention";
 
+/** `changing`: it may have been written to in the last minutes. `unknown`: there is no such tenant. */
+export type TenantActivity = "changing" | "unchanged" | "unknown";
+
 /**
  * Announces the changes whose writer died after the commit. A writer says beforehand that it is about to write,
  * so a tick reads only those tenants, and an idle gateway leaves Postgres asleep. Every tenant is read once an
@@ -71,6 +74,11 @@ export class Sweep {
     if (this.isExpectingWrite(tenant)) return undefined;
     const query = "select written_at from tenants where name = ?";
     return this.#sql.exec<{ written_at: number }>(query, tenant).toArray()[0]?.written_at;
+  }
+
+  activityOf(tenant: string): TenantActivity {
+    if (this.isExpectingWrite(tenant)) return "changing";
+    return this.unchangedSince(tenant) === undefined ? "unknown" : "unchanged";
   }
 
   isDue(chore: HourlyChore, at: number): boolean {

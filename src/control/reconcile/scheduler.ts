@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { allEnded } from "../../platform/concurrency.ts";
 import type { Env } from "../env.ts";
 import type { SchedulerObject } from "../objects.ts";
-import { type HourlyChore, Sweep } from "../publish/sweep.ts";
+import { type HourlyChore, Sweep, type TenantActivity } from "../publish/sweep.ts";
 import { connect } from "../store/database.ts";
 import { pollInputSource } from "../store/poll-inputs.ts";
 import type { BegunPoll, Claim, PollOrder, PollOutcome } from "../store/polls.ts";
@@ -68,6 +68,10 @@ export class Scheduler extends DurableObject<Env> implements SchedulerObject {
 
   async unchangedSince(tenant: string): Promise<number | undefined> {
     return this.#sweep.unchangedSince(tenant);
+  }
+
+  async activityOf(tenant: string): Promise<TenantActivity> {
+    return this.#sweep.activityOf(tenant);
   }
 
   /** Reads a tenant that has been written to, and queues a poll of these upstreams or else of those that are due. */

@@ -1,4 +1,5 @@
 import type { TenantValue } from "../../contracts/snapshot.ts";
+import { EVEN_IF_EXPIRED } from "../../keys/expiry.ts";
 import { claimedKeyId } from "../../keys/key-ids.ts";
 import { verifyTenantToken } from "../../keys/token.ts";
 import { httpRefusal } from "../../protocol/jsonrpc.ts";
@@ -27,8 +28,8 @@ export async function acceptConnector(
   const token = /^bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "";
   const revision = await revisionWithKeys(env, tenant, claimedKeyId(token));
   const trust = await revision?.value<TenantValue>(revision.manifest.tenant);
-  const claims = trust && (await verifyTenantToken(token, tenant, trust.keys, "connector"));
-  if (!claims || trust.revoked.includes(claims.id)) {
+  const claims = trust && (await verifyTenantToken(token, tenant, trust.keys, "connector", EVEN_IF_EXPIRED));
+  if (!claims || claims.expiresAt <= Date.now() || trust.revoked.includes(claims.id)) {
     const reason = "This is not a connector's token, or it has expired or been revoked";
     const refused = { reason, subject: claims?.subject, tokenId: claims?.id, headers };
     if (revision)

@@ -1,5 +1,6 @@
 import { decodeJwt, type JWTPayload } from "jose";
 import type { Hash, TenantValue } from "../../../contracts/snapshot.ts";
+import { EVEN_IF_EXPIRED } from "../../../keys/expiry.ts";
 import { MiB } from "../../../platform/limits.ts";
 import { Cache } from "../../../platform/memory.ts";
 import type { Revision } from "../../snapshots/reader.ts";
@@ -43,6 +44,29 @@ export async function authenticate(
   } catch (error) {
     if (!(error instanceof InvalidToken)) throw error;
     throw Object.assign(await unauthorized(revision, endpoint, error.message), { cause: error });
+  }
+}
+
+/**
+ * Whose token `authenticate` refused, if its signature is good. It is for the audit log, once the caller has been
+ * answered: an expired token is refused before its signature is looked at.
+ */
+export async function holderOf(
+  { cause }: Error,
+  revision: Revision,
+  authorization: string | null,
+  local: boolean,
+  keyring: string,
+): Promise<Identity | undefined> {
+  if (!(cause instanceof InvalidToken)) return undefined;
+  if (cause.holder || cause.message !== EXPIRED || !authorization) return cause.holder;
+  try {
+    const token = authorization.replace(BEARER, "");
+    const tenant = await revision.value<TenantValue>(revision.manifest.tenant);
+    const trust = { name: revision.tenant, tenant, local, keyring, dating: EVEN_IF_EXPIRED };
+    return (await verifyBearer(token, unverifiedClaims(token), trust)).identity;
+  } catch (error) {
+    return error instanceof InvalidToken ? error.holder : undefined;
   }
 }
 

@@ -8,6 +8,7 @@ import {
 } from "jose";
 import type { Issuer, ProviderSettings, TenantValue } from "../../../contracts/snapshot.ts";
 import { audiencesOf, callerOf, isIdJag, meetsRequirements } from "../../../keys/claims.ts";
+import type { Dating } from "../../../keys/expiry.ts";
 import { resourceUrl } from "./endpoint.ts";
 import { InvalidToken, type Verification } from "./identity.ts";
 import { currentKeys, type KeySet, keysAfterMiss } from "./issuer-keys.ts";
@@ -35,13 +36,14 @@ export async function verifyExternalToken(
   claims: JWTPayload,
   { issuers, signIn }: TenantValue,
   local: boolean,
+  dating?: Dating,
 ): Promise<Verification> {
   const issuer = issuers.find((entry) => entry.issuer === claims.iss && meetsRequirements(entry, claims));
   const caller = issuer && callerOf(issuer, claims);
   if (issuer === undefined || caller === undefined || claims.exp === undefined) throw new InvalidToken();
   if (claims.cnf !== undefined) throw new InvalidToken("A sender-constrained token is not a bearer token");
 
-  const keySet = await signingKeys(token, issuer, local);
+  const keySet = await signingKeys(token, issuer, local, dating);
   if (!isAccessToken(token, claims, signIn?.provider))
     throw new InvalidToken("The token is not an access token");
 
@@ -64,11 +66,11 @@ export async function isSignedByIssuer(jwt: string, issuer: Issuer, local: boole
 }
 
 /** The version of the issuer's keys that verifies the token. Throws if none does. */
-async function signingKeys(token: string, issuer: Issuer, local: boolean): Promise<KeySet> {
+async function signingKeys(token: string, issuer: Issuer, local: boolean, dating?: Dating): Promise<KeySet> {
   const known = await currentKeys(issuer, local);
-  if (await isSignedBy(token, createLocalJWKSet(known.jwks))) return known;
+  if (await isSignedBy(token, createLocalJWKSet(known.jwks), dating)) return known;
   const fetched = await keysAfterMiss(issuer, local, known);
-  if (await isSignedBy(token, createLocalJWKSet(fetched.jwks))) return fetched;
+  if (await isSignedBy(token, createLocalJWKSet(fetched.jwks), dating)) return fetched;
   throw new InvalidToken();
 }
 
@@ -85,13 +87,17 @@ function isAccessToken(token: string, claims: JWTPayload, provider?: ProviderSet
 }
 
 /** False if other keys might still verify the token. Throws if none could. */
-async function isSignedBy(token: string, keys: JWTVerifyGetKey): Promise<boolean> {
+async function isSignedBy(token: string, keys: JWTVerifyGetKey, dating?: Dating): Promise<boolean> {
   try {
-    await jwtVerify(token, keys, { algorithms: ALGORITHMS, clockTolerance: CLOCK_TOLERANCE_SECONDS });
+    await jwtVerify(token, keys, {
+      algorithms: ALGORITHMS,
+      clockTolerance: CLOCK_TOLERANCE_SECONDS,
+      ...dating,
+    });
     return true;
   } catch (error) {
     // An issuer that sets no `kid` has several fitting keys during a rotation, and a bad signature after it.
-    if (error instanceof errors.JWKSMultipleMatchingKeys) return isSignedByAny(token, error);
+    if (error instanceof errors.JWKSMultipleMatchingKeys) return isSignedByAny(token, error, dating);
     if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWSSignatureVerificationFailed) {
       return false;
     }
@@ -99,9 +105,13 @@ async function isSignedBy(token: string, keys: JWTVerifyGetKey): Promise<boolean
   }
 }
 
-async function isSignedByAny(token: string, keys: AsyncIterable<CryptoKey>): Promise<boolean> {
+async function isSignedByAny(
+  token: string,
+  keys: AsyncIterable<CryptoKey>,
+  dating?: Dating,
+): Promise<boolean> {
   for await (const key of keys) {
-    if (await isSignedBy(token, () => key)) return true;
+    if (await isSignedBy(token, () => key, dating)) return true;
   }
   return false;
 }

@@ -1,5 +1,6 @@
 import type { TenantValue } from "../../../contracts/snapshot.ts";
 import { isTrusted, verifyAccessToken } from "../../../keys/access-token.ts";
+import type { Dating } from "../../../keys/expiry.ts";
 import type { Signer } from "../../../keys/signed.ts";
 import { verifyTenantToken } from "../../../keys/token.ts";
 import { InvalidToken, type Verification } from "./identity.ts";
@@ -13,8 +14,9 @@ export async function verifyOwnToken(
   token: string,
   name: string,
   tenant: TenantValue,
+  dating?: Dating,
 ): Promise<Verification> {
-  const claims = await verifyTenantToken(token, name, tenant.keys, "mcp");
+  const claims = await verifyTenantToken(token, name, tenant.keys, "mcp", dating);
   if (claims === undefined) throw new InvalidToken();
 
   const { id, subject, teams, roles, scopes, expiresAt, servers } = claims;
@@ -31,8 +33,9 @@ export async function verifySignInToken(
   token: string,
   signer: Signer,
   tenant: TenantValue,
+  dating?: Dating,
 ): Promise<Verification> {
-  const claims = await verifyAccessToken(signer, token);
+  const claims = await verifyAccessToken(signer, token, dating);
   if (claims === undefined) throw new InvalidToken();
 
   const { caller, source, signIn, expiresAt, servers } = claims;

@@ -2,6 +2,7 @@ import type { JWTPayload } from "jose";
 import type { TenantValue } from "../../../contracts/snapshot.ts";
 import { withTeams } from "../../../contracts/teams.ts";
 import { claimsSignIn } from "../../../keys/access-token.ts";
+import type { Dating } from "../../../keys/expiry.ts";
 import { claimedTenant } from "../../../keys/token.ts";
 import { verifyExternalToken } from "./external-token.ts";
 import { InvalidToken, type Verification } from "./identity.ts";
@@ -12,6 +13,7 @@ interface Trust {
   tenant: TenantValue;
   keyring: string;
   local: boolean;
+  dating?: Dating;
 }
 
 /**
@@ -34,10 +36,10 @@ export async function verifyBearer(token: string, claims: JWTPayload, trust: Tru
 function verifyByKind(
   token: string,
   claims: JWTPayload,
-  { name, tenant, keyring, local }: Trust,
+  { name, tenant, keyring, local, dating }: Trust,
 ): Promise<Verification> {
-  if (claimedTenant(token) !== undefined) return verifyOwnToken(token, name, tenant);
+  if (claimedTenant(token) !== undefined) return verifyOwnToken(token, name, tenant, dating);
   if (claimsSignIn(claims, name))
-    return verifySignInToken(token, { keyring, tenant: name, keys: tenant.keys }, tenant);
-  return verifyExternalToken(token, claims, tenant, local);
+    return verifySignInToken(token, { keyring, tenant: name, keys: tenant.keys }, tenant, dating);
+  return verifyExternalToken(token, claims, tenant, local, dating);
 }

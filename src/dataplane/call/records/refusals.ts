@@ -1,8 +1,8 @@
 import type { Refusal } from "../../../protocol/jsonrpc.ts";
 import { reportRefusal } from "../../../refusals/report.ts";
 import type { Arrival } from "../../admission/authorize.ts";
-import { authenticate } from "../../admission/identity/authenticate.ts";
-import { type Identity, InvalidToken, tokenIdOf } from "../../admission/identity/identity.ts";
+import { authenticate, holderOf } from "../../admission/identity/authenticate.ts";
+import { type Identity, tokenIdOf } from "../../admission/identity/identity.ts";
 import { isLocal } from "../../env.ts";
 import { currentRevision } from "../../snapshots/index.ts";
 
@@ -16,13 +16,12 @@ async function audit(arrival: Arrival, refusal: Refusal, status: 401 | 403): Pro
   const { env, endpoint, authorization, headers } = arrival;
   const revision = await currentRevision(env, endpoint.tenant).catch(() => undefined);
   if (!revision) return;
+  const presented = [authorization, isLocal(env), env.POSTERN_KEYRING] as const;
+  const holderIn = (error: Error): Promise<Identity | undefined> => holderOf(error, revision, ...presented);
   // For a 403 the token was verified a moment ago and is remembered, unless the Origin was refused first.
-  const identity =
-    status === 401
-      ? holderOf(refusal)
-      : await authenticate(revision, endpoint, authorization, isLocal(env), env.POSTERN_KEYRING).catch(
-          holderOf,
-        );
+  const identity = await (status === 401
+    ? holderIn(refusal)
+    : authenticate(revision, endpoint, ...presented).catch(holderIn));
   await reportRefusal(env, endpoint.tenant, {
     endpoint: "mcp",
     status,
@@ -33,9 +32,4 @@ async function audit(arrival: Arrival, refusal: Refusal, status: 401 | 403): Pro
     tokenId: identity && tokenIdOf(identity),
     headers,
   });
-}
-
-/** Whose token a 401 refused, if its signature was good. */
-function holderOf({ cause }: Error): Identity | undefined {
-  return cause instanceof InvalidToken ? cause.holder : undefined;
 }
