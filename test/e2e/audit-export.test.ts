@@ -107,12 +107,22 @@ test("a redirect is not followed, and a batch that is too large is split", async
   expect(new Set(collector.requests.map(({ path }) => path))).toEqual(new Set(["/in"]));
 });
 
-test("an export that is removed has no outbox and no status", async () => {
-  const { collector, tenant } = await exporting();
-  collector.answer = () => 503;
+test("a collector learns who replaced or removed it, and a removed export has no outbox and no status", async () => {
+  const { collector: first, tenant } = await exporting();
+  const ended = { tenant: tenant.name, kind: "change", action: "export.end", actor: "operator" };
+  const collector = await startAuditCollector();
+  await tenant.must("PUT", "/config", { export: { audit: { url: collector.url } } });
+  await tenant.must("DELETE", "/secrets/siem-key");
+  await expect.poll(() => collector.records).toHaveLength(3);
+  expect(first.records.slice(1)).toMatchObject([ended]);
+  expect(first.requests.at(-1).headers.authorization).toBe("Bearer one");
+
+  collector.answer = ({ records }) => (records[0].kind === "call" ? 503 : 200);
   await enqueue(shared.stack, [recordOf(tenant)]);
-  await expect.poll(() => statusOf(tenant)).toMatchObject({ waiting: 1 });
+  await expect.poll(() => statusOf(tenant)).toMatchObject({ waiting: 1, error: expect.any(String) });
   await tenant.must("PUT", "/config", {});
+  await expect.poll(() => collector.records.slice(3)).toMatchObject([ended]);
+  expect(await auditEntries(tenant, { action: "export.end" })).toHaveLength(2);
   expect(await statusOf(tenant)).toBeUndefined();
   expect(await shared.stack.sql("select from audit_outbox where tenant = $1", [tenant.name])).toEqual([]);
   expect(await auditEntries(tenant, { kind: "call" })).toHaveLength(1);

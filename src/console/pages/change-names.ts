@@ -6,6 +6,7 @@ const PHRASES = new Map([
   ["server.delete", "Deleted server"],
   ["secret.put", "Set secret"],
   ["secret.delete", "Deleted secret"],
+  ["export.end", "Ended the audit export to its collector"],
   ["token.create", "Issued token"],
   ["token.revoke", "Revoked token"],
   ["keys.rotate", "Rotated the signing keys"],

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { certificateProblem } from "../../upstream/credentials/index.ts";
+import { recordExportEnd } from "../audit/export/ending.ts";
 import { checkDocument } from "../config/check.ts";
 import { changedParts, checkSize, isSame, type TenantDocument } from "../config/document.ts";
 import type { TenantConfig } from "../config/schema.ts";
@@ -145,6 +146,7 @@ async function commit(
   const version = current.version + 1;
   const change = { tenant, actor: admin.actor, action, target, publishes: true };
   const statements = replaceDocument(db, { tenant, version, before: current.document, after, config });
+  statements.push(...recordExportEnd(db, change, current.document, after));
   if (deletesSecret !== undefined) statements.push(deleteSecret(db, tenant, deletesSecret));
   try {
     return { ...(await commitChange(db, change, statements)), version };

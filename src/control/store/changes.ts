@@ -25,7 +25,7 @@ export interface Position {
 }
 
 /** Locks the tenant, records the change and, if it needs publishing, puts it in the outbox. */
-function recordChange(db: Database, id: string, change: Change): Statement {
+export function recordChange(db: Database, id: string, change: Change): Statement {
   const { tenant, actor, action, target, publishes } = change;
   return db`
     with raised as (

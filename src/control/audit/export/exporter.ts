@@ -1,9 +1,10 @@
 import type { Destination } from "../../../contracts/snapshot.ts";
 import { logFailure, messageOf } from "../../../platform/log.ts";
 import type { ExportProgress } from "../../objects.ts";
-import { connect, type DatabaseBindings, isOutage } from "../../store/database.ts";
+import { connect, type Database, type DatabaseBindings, isOutage } from "../../store/database.ts";
 import type { KeptRefusals } from "../kept-refusals.ts";
 import { type CollectorBindings, postLines } from "./collector.ts";
+import { readExportEnd } from "./ending.ts";
 import { markExported, readBatch } from "./outbox.ts";
 
 const FIRST_RETRY_MS = 1000;
@@ -22,6 +23,8 @@ interface State extends Omit<ExportProgress, "unsent"> {
   emptyAt: number;
   /** As Postgres last gave it. Unset if it may have changed since. */
   destination?: Destination;
+  /** What last took a batch. Its secrets are sealed here, so it can still be reached once they are deleted. */
+  deliveredTo?: Destination;
   failures: number;
 }
 
@@ -111,6 +114,7 @@ export class Exporter {
       // Refusals from before a destination go by way of Postgres, which drops those of an earlier tenant of this name.
       if (!destination) await this.#refusals.store(db, tenant);
       const read = await readBatch(db, tenant);
+      await this.#announceEnd(db, tenant, read.destination);
       if (!isCurrent()) return;
       destination = read.destination;
       if (!destination) return void this.#kv.delete(STATE);
@@ -129,6 +133,19 @@ export class Exporter {
     this.#kv.delete(UNDELIVERED);
   }
 
+  /** Tells a collector that has been replaced or removed. It is tried once, since it may be gone for good. */
+  async #announceEnd(db: Database, tenant: string, successor: Destination | undefined): Promise<void> {
+    const former = this.#state?.deliveredTo;
+    if (!former || former.url === successor?.url) return;
+    const entry = await readExportEnd(db, tenant);
+    try {
+      if (entry) await postLines(this.#env, tenant, former, [JSON.stringify({ tenant, ...entry })]);
+    } catch (cause) {
+      logFailure("audit.export_end_unsent", { tenant, error: messageOf(cause) });
+    }
+    this.#update({ deliveredTo: undefined });
+  }
+
   /** Refusals reach Postgres late, so they go to the collector from where they are kept. */
   async #sendRefusals(tenant: string): Promise<void> {
     const destination = this.#state?.destination;
@@ -141,7 +158,7 @@ export class Exporter {
 
   async #post(tenant: string, destination: Destination, lines: string[]): Promise<void> {
     await postLines(this.#env, tenant, destination, lines);
-    this.#update({ deliveredAt: Date.now() });
+    this.#update({ deliveredAt: Date.now(), deliveredTo: destination });
   }
 
   get #state(): State | undefined {
