@@ -13,7 +13,7 @@ export interface Env extends ConnectorBindings, PolicyBindings, RefusalBindings,
   SNAPSHOTS: KVNamespace;
   SNAPSHOT_FALLBACK: Fallback;
   CONTROL: Fetcher;
-  SANDBOX: Sandbox;
+  SANDBOX: Sandbox & Pick<Fetcher, "fetch">;
   HUBS: DurableObjectNamespace;
   PEOPLE: People;
   APPROVALS: ApprovalObjects;

@@ -43,6 +43,7 @@ test("a healthy gateway passes every check, and keeps no live token, change or r
   expect(states).toEqual({
     "edge Worker": "ok",
     "control Worker": "ok",
+    "sandbox Worker": "ok",
     database: "ok",
     "admin token": "ok",
     publication: "ok",

@@ -13,7 +13,7 @@ import {
 } from "./finding.ts";
 import { type Answer, request } from "./request.ts";
 
-/* The checks of what all tenants share: the two Workers, the database, and the token that reaches them. */
+/* The checks of what all tenants share: the Workers, the database, and the token that reaches them. */
 
 /** An admin whom the gateway has accepted, and the tenants that they may see. */
 export interface Admission {
@@ -41,7 +41,19 @@ export async function checkWorkers(origin: string): Promise<Finding[]> {
     const { status } = await request(`${origin}/healthz`);
     return status === 200 ? ok("Answers the edge Worker.") : fault(`/healthz answered ${status}.`, redeploy);
   });
-  return [edge, control];
+  return [edge, control, await checkSandbox(origin)];
+}
+
+function checkSandbox(origin: string): Promise<Finding> {
+  const remedy =
+    "`run_code` needs it. Run `postern deploy` again, and read `npx wrangler tail NAME-sandbox`.";
+  return attempt("sandbox Worker", remedy, async () => {
+    const { status } = await request(`${origin}/healthz/sandbox`);
+    if (status === 404) return skipped("The gateway is older than this command.", "Run `postern deploy`.");
+    return status === 200
+      ? ok("Answers the edge Worker.")
+      : fault(`/healthz/sandbox answered ${status}.`, remedy);
+  });
 }
 
 function notPostern({ status, headers }: Answer): Outcome {

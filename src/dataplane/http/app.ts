@@ -50,6 +50,14 @@ routes.get("/healthz", async (c) => {
   return control.ok ? c.json({ status: "ok" }) : c.json({ status: "the control Worker is not ready" }, 503);
 });
 
+routes.get("/healthz/sandbox", async (c) => {
+  // It has no routes, so a 404 shows that it is deployed and starts.
+  const answer = await c.env.SANDBOX.fetch(c.req.url, { method: "HEAD" }).catch(() => undefined);
+  return answer?.status === 404
+    ? c.json({ status: "ok" })
+    : c.json({ status: "the sandbox Worker is not ready" }, 503);
+});
+
 routes.notFound(() =>
   refuse(httpRefusal(404, "Not found. An MCP endpoint is /t/{tenant}/servers/{server}/mcp")),
 );
