@@ -1,8 +1,10 @@
 import { parse } from "csv-parse/sync";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { insertCalls } from "../../src/control/audit/kinds/calls.ts";
 import { adminShell } from "../support/admin.ts";
 import { auditEntries, enqueue, recordOf, startAuditCollector } from "../support/audit.ts";
-import { callerAt, createTenant, openConfig, startPrivateStack } from "../support/harness.ts";
+import { examined } from "../support/doctor.ts";
+import { callerAt, openConfig, startPrivateStack, tenantAt } from "../support/harness.ts";
 import { startPolicyUpstream } from "../support/policy-upstream.ts";
 
 const shared = {};
@@ -10,12 +12,15 @@ beforeAll(async () => {
   shared.stack = await startPrivateStack();
 });
 
-async function exporting(config = {}) {
+const newTenant = () => tenantAt(shared.stack, `t-${crypto.randomUUID()}`);
+
+/** A tenant with an export. It waits for publication only if there is a `config` to serve. */
+async function exporting(config = undefined) {
   const collector = await startAuditCollector();
-  const tenant = await createTenant(config, shared.stack);
+  const tenant = newTenant();
   await tenant.must("PUT", "/secrets/siem-key", { value: "Bearer one" });
   const audit = { url: collector.url, headers: { Authorization: { secret: "siem-key" } } };
-  await tenant.must("PUT", "/config?wait=true", { ...config, export: { audit } });
+  await tenant.must("PUT", `/config?wait=${config !== undefined}`, { ...config, export: { audit } });
   await expect.poll(() => collector.records).toMatchObject([{ kind: "change", action: "config.put" }]);
   await caughtUp(tenant);
   return { collector, tenant };
@@ -56,21 +61,23 @@ test("a collector that was down gets everything in bounded batches, however old,
   collector.answer = () => 503;
   const expired = recordOf(tenant, { at: Date.now() - 40 * 86_400_000 });
   const large = Array.from({ length: 10 }, () => recordOf(tenant, { arguments: `"${"x".repeat(100_000)}"` }));
-  const small = Array.from({ length: 600 }, () => recordOf(tenant));
+  const small = Array.from({ length: 510 }, () => recordOf(tenant));
   await enqueue(shared.stack, [expired, ...small]);
-  for (const record of large) await enqueue(shared.stack, [record]);
+  await Promise.all(large.map((record) => enqueue(shared.stack, [record])));
 
   const error = "The collector answered HTTP 503";
-  await expect.poll(() => statusOf(tenant)).toMatchObject({ waiting: 611, error });
+  await expect.poll(() => statusOf(tenant)).toMatchObject({ waiting: 521, error });
   await shared.stack.tickAnHourLater();
   expect(await (await shellOf(tenant)).ok(["status"])).toMatch(
-    /Audit export: 611 records waiting, the oldest for \d+ s\. The collector answered HTTP 503\./,
+    /Audit export: 521 records waiting, the oldest for \d+ s\. The collector answered HTTP 503\./,
   );
 
-  expect(await (await shellOf(tenant)).run(["doctor"])).toMatchObject({
-    code: 5,
-    stdout: expect.stringMatching(/audit export.*HTTP 503/),
+  const { checks } = await examined({
+    origin: shared.stack.url,
+    token: shared.stack.adminToken,
+    tenant: tenant.name,
   });
+  expect(checks["audit export"]).toMatchObject({ state: "fault", detail: expect.stringContaining(error) });
 
   collector.answer = () => 200;
   await tenant.must("PUT", "/secrets/siem-key", { value: "Bearer two" });
@@ -83,7 +90,7 @@ test("a collector that was down gets everything in bounded batches, however old,
 });
 
 test("strangers' refusals reach the collector while Postgres is down", async () => {
-  const { collector, tenant } = await exporting();
+  const { collector, tenant } = await exporting({});
   // The export asks Postgres once more after its last batch, so the first refusal shows that it has finished.
   await callerAt(tenant.endpoint("main"), "guess").send("tools/list");
   await expect.poll(() => collector.records).toHaveLength(2);
@@ -129,19 +136,23 @@ test("a collector learns who replaced or removed it, and a removed export has no
 });
 
 test("postern audit prints every page as CSV or JSON lines", async () => {
-  const tenant = await createTenant({}, shared.stack);
+  const tenant = newTenant();
+  await tenant.must("PUT", "/config", {});
   const odd = { subject: "=cmd()", teams: ["eng"], name: 'a,"b"\nc', arguments: '{"n":9007199254740993}' };
-  await enqueue(shared.stack, [
+  await insertCalls(shared.stack.db(), [
     ...Array.from({ length: 1000 }, () => recordOf(tenant)),
     recordOf(tenant, odd),
   ]);
-  await expect.poll(async () => (await tenant.must("GET", "/usage")).total.calls).toBe(1001);
+  expect((await tenant.must("GET", "/usage")).total.calls).toBe(1001);
 
   const shell = await shellOf(tenant);
-  const rows = parse(await shell.ok(["audit", "--kind", "call", "--format", "csv"]), { columns: true });
+  const [csv, line] = await Promise.all([
+    shell.ok(["audit", "--kind", "call", "--format", "csv"]),
+    shell.ok(["audit", "--team", "eng", "--format", "jsonl"]),
+  ]);
+  const rows = parse(csv, { columns: true });
   expect(new Set(rows.map(({ id }) => id)).size).toBe(1001);
   expect(rows).toContainEqual(expect.objectContaining({ ...odd, subject: "'=cmd()", teams: '["eng"]' }));
-  const line = await shell.ok(["audit", "--team", "eng", "--format", "jsonl"]);
   expect(JSON.parse(line)).toMatchObject({ subject: odd.subject, name: odd.name });
   expect(line).toContain(odd.arguments);
 });

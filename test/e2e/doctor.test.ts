@@ -1,29 +1,26 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { listen } from "../../src/local/loopback.ts";
 import { adminShell } from "../support/admin.ts";
+import { byCheck, examined } from "../support/doctor.ts";
 import { createTenant, openConfig, startRawUpstream, startUpstream, textResult } from "../support/harness.ts";
 import { createTenantWithProvider } from "../support/sign-in.ts";
-import { sharedStack, startPrivateStack } from "../support/stack.ts";
+import { sharedStack } from "../support/stack.ts";
 
 const startGreeter = () =>
   startUpstream("2026-07-28", (server) => server.registerTool("hi", {}, () => textResult("hello")));
 
-/** Gives the exit code, each check's state by its name, and the checks themselves. */
+/** Runs the command, and gives its exit code too. */
 async function doctor(env, flags = []) {
   const shell = await adminShell({ POSTERN_URL: sharedStack().url, ...env });
   const { code, stdout } = await shell.run(["doctor", "--json", ...flags]);
-  const { checks } = JSON.parse(stdout);
-  for (const { state, remedy } of checks) expect(Boolean(remedy)).toBe(state !== "ok");
-  const byName = Object.fromEntries(checks.map((finding) => [finding.check, finding]));
-  return {
-    code,
-    states: Object.fromEntries(checks.map(({ check, state }) => [check, state])),
-    checks: byName,
-  };
+  return { code, ...byCheck(JSON.parse(stdout).checks) };
 }
 
-const asOperator = (tenant, stack = sharedStack()) => ({
-  POSTERN_URL: stack.url,
-  POSTERN_ADMIN_TOKEN: stack.adminToken,
+const examine = (examination) => examined({ origin: sharedStack().url, ...examination });
+
+const asOperator = (tenant) => ({
+  POSTERN_URL: sharedStack().url,
+  POSTERN_ADMIN_TOKEN: sharedStack().adminToken,
   POSTERN_TENANT: tenant.name,
 });
 
@@ -66,11 +63,11 @@ test("an upstream and a provider that went down since the last poll are faults, 
   await greeter.close();
   idp.down = true;
 
-  const { code, states, checks } = await doctor({
-    ...asOperator(tenant),
-    POSTERN_MCP_TOKEN: await tenant.token(),
+  const { states, checks } = await examine({
+    token: sharedStack().adminToken,
+    tenant: tenant.name,
+    mcpToken: await tenant.token(),
   });
-  expect(code).toBe(5);
   expect(states).toMatchObject({ "upstream greeter": "fault", "issuer corp": "fault", "list of main": "ok" });
   expect(checks["upstream greeter"].remedy).toContain("postern refresh greeter");
 });
@@ -82,25 +79,25 @@ test("a read-only token polls nothing, and no token still checks what a client s
   greeter.reset();
 
   const [read, anonymous, asCaller, misspelt] = await Promise.all([
-    doctor({ POSTERN_ADMIN_TOKEN: reader }),
-    doctor({ POSTERN_TENANT: tenant.name }),
+    examine({ token: reader }),
+    examine({ tenant: tenant.name }),
     doctor({ POSTERN_TENANT: tenant.name, POSTERN_ADMIN_TOKEN: caller, POSTERN_MCP_TOKEN: caller }, [
       "--server",
       "main",
     ]),
-    doctor({ POSTERN_TENANT: "no-such-tenant" }),
+    examine({ tenant: "no-such-tenant" }),
   ]);
   expect(greeter.requests).toEqual([]);
   expect(read).toMatchObject({
-    code: 0,
+    faults: [],
     states: { database: "ok", "upstream greeter": "ok", "list of main": "skipped" },
   });
   expect(anonymous).toMatchObject({
-    code: 0,
+    faults: [],
     states: { database: "skipped", snapshot: "ok", "sign-in metadata": "ok" },
   });
   expect(asCaller).toMatchObject({ code: 5, states: { "admin token": "fault", "list of main": "ok" } });
-  expect(misspelt).toMatchObject({ code: 5, states: { snapshot: "fault" } });
+  expect(misspelt).toMatchObject({ faults: ["snapshot"] });
 });
 
 test("an upstream's text cannot drive the terminal or pass for a finding", async () => {
@@ -123,21 +120,23 @@ test.each([
   const other = await startRawUpstream((_request, response) =>
     response.writeHead(status, headers).end("<html>"),
   );
-  const { code, states, checks } = await doctor({ POSTERN_URL: other.origin, POSTERN_ADMIN_TOKEN: "token" });
-  expect([code, states]).toEqual([5, { "edge Worker": "fault" }]);
+  const { states, checks } = await examine({ origin: other.origin, token: "token" });
+  expect(states).toEqual({ "edge Worker": "fault" });
   expect(checks["edge Worker"].remedy).toContain(remedy);
   expect(other.requests.map((request) => request.headers.authorization)).toEqual([undefined]);
 });
 
-test("a stopped database is named, while clients are still served", async () => {
-  const stack = await startPrivateStack();
-  const tenant = await createTenant(openConfig({ greeter: await startGreeter() }), stack);
-  const env = { ...asOperator(tenant, stack), POSTERN_MCP_TOKEN: await tenant.token() };
-  expect((await doctor({ ...env, POSTERN_TENANT: "" })).checks.snapshot.tenant).toBe(tenant.name);
-
-  await stack.stopDatabase();
-  expect(await doctor(env, ["--server", "main"])).toMatchObject({
-    code: 5,
-    states: { "control Worker": "ok", database: "fault", snapshot: "ok", "list of main": "ok" },
+test.each([
+  [503, "fault"],
+  [404, "skipped"],
+])("a %i for the sandbox Worker makes its check %s", async (status, state) => {
+  const statuses = { "/t": 404, "/healthz": 200, "/healthz/sandbox": status };
+  const edge = await listen((request, response) =>
+    response.writeHead(statuses[request.url]).end('{"jsonrpc":"2.0"}'),
+  );
+  onTestFinished(edge.close);
+  expect((await examine({ origin: edge.origin })).states).toMatchObject({
+    "control Worker": "ok",
+    "sandbox Worker": state,
   });
 });

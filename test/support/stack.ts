@@ -32,6 +32,10 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
   let hoursAhead = 0;
   cleanUp(() => running.stop());
   const kv = () => running.miniflare.getKVNamespace("SNAPSHOTS");
+  function db() {
+    neonConfig.fetchEndpoint = running.neon.url;
+    return neon(running.neon.connectionString);
+  }
 
   return {
     url: running.url,
@@ -70,11 +74,9 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
     },
     stopDatabase: () => running.database.close(),
     startDatabase: () => running.database.open(),
+    db,
     /** One statement through the Neon driver, giving its rows as objects. */
-    async sql(statement: string, params: unknown[] = []) {
-      neonConfig.fetchEndpoint = running.neon.url;
-      return await neon(running.neon.connectionString).query(statement, params);
-    },
+    sql: async (statement: string, params: unknown[] = []) => await db().query(statement, params),
     kv,
     kvEntries: async (prefix = "") => readEntries(await kv(), prefix),
     stop: () => running.stop(),
