@@ -1,7 +1,9 @@
 import * as fc from "fast-check";
 import { base64url } from "jose";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { holderOf } from "../../../src/dataplane/admission/identity/authenticate.ts";
 import { authenticate } from "../../../src/dataplane/admission/identity/index.ts";
+import { signAccessToken } from "../../../src/keys/access-token.ts";
 import { generateKey } from "../../../src/keys/seal.ts";
 import { generateTenantKeys } from "../../../src/keys/tenant-keys.ts";
 import { signToken } from "../../../src/keys/token.ts";
@@ -166,4 +168,37 @@ test("whatever JSON replaces a field of a good token, the answer is 401 and neve
     },
   );
   await fc.assert(tampered, { seed: 1, numRuns: 500 });
+});
+
+test("an issuer's or a sign-in's expired token is refused, and its holder known unless it is forged", async () => {
+  const server = await startAuthorizationServer();
+  const { issuer } = server;
+  const claims = { subject: "sub", teams: "groups", roles: "roles" };
+  const issuers = [{ issuer, audiences: [], claims, require: [], prefix: "" }];
+  const value = { keys, issuers, revoked: [], signIn: {} };
+  const revision = {
+    tenant: "acme",
+    manifest: { tenant: "hash" },
+    value: async () => value,
+    server: () => undefined,
+  };
+  async function holder(token) {
+    const presented = [`Bearer ${token}`, true, keyring];
+    const refusal = await authenticate(revision, endpoint, ...presented).catch((error) => error);
+    expect(refusal.status).toBe(401);
+    return (await holderOf(refusal, revision, ...presented))?.caller.subject;
+  }
+
+  const caller = { subject: "ann", teams: [], roles: [], scopes: [] };
+  const expiresAt = Date.now() - 60 * MINUTE;
+  const tokens = [
+    await server.sign({ aud, sub: "ann", exp: Math.floor(expiresAt / 1000) }),
+    await signAccessToken(
+      { keyring, tenant: "acme", keys },
+      { caller, source: { issuer }, signIn: "id", expiresAt },
+      { iss: "https://gateway.example.com/t/acme", aud, client_id: "client" },
+    ),
+  ];
+  for (const token of tokens)
+    expect([await holder(token), await holder(`${token.slice(0, -8)}AAAAAAAA`)]).toEqual(["ann", undefined]);
 });
