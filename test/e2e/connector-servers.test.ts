@@ -7,6 +7,7 @@ import { CreateMessageRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { beforeAll, describe, expect, test } from "vitest";
 import { behindConnector, isRunning, newFolder, programs, stateOf } from "../support/connector.ts";
 import { ERAS, startRawUpstream, startUpstream, textResult } from "../support/harness.ts";
+import { openStream, startScriptedUpstream } from "../support/scripted-calls.ts";
 import { eventually, listenAs } from "../support/streams.ts";
 
 const textOf = ({ content }) => content[0].text;
@@ -193,6 +194,16 @@ test("a redirect is followed only below the entry's URL", async () => {
     state: "down",
     error: expect.stringContaining("redirected"),
   });
+});
+
+test("a 2026 server's call is aborted at its timeout, whether or not its answer has begun", async () => {
+  const hung = await startScriptedUpstream("2026-07-28");
+  const office = await behindConnector({ hung: { url: hung.url } }, { upstream: { timeoutSeconds: 2 } });
+  const alice = await office.as("alice");
+  hung.onCall = ({ body }, response) => void (body.params.arguments.begins && openStream(response));
+  const answers = await Promise.all([false, true].map((begins) => alice.call("work", { begins })));
+  for (const { result } of answers) expect(textOf(result)).toContain("timed out");
+  await expect.poll(() => hung.calls().map(({ aborted }) => aborted)).toEqual([true, true]);
 });
 
 test("a 2024 SSE server has a connection for each subject", async () => {

@@ -198,6 +198,7 @@ describe("an answer", () => {
     expect(textOf(await caller.call("getPet", { id: "1" }))).toBe(
       "Tool execution failed: the upstream timed out",
     );
+    await expect.poll(() => slow.requests.find(({ path }) => path === "/v1/pets/1").aborted).toBe(true);
   });
 });
 
