@@ -22,6 +22,8 @@ interface Details {
   /** The cause, for the tenant's admin. It goes to the audit log, never to the visitor. */
   reason?: string;
   retryAfterSeconds?: number;
+  /** The visitor's name, if someone else might have succeeded. The page then offers to sign out. */
+  signedInAs?: string;
 }
 
 /**

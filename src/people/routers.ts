@@ -5,8 +5,10 @@ import { logFailure, messageOf } from "../platform/log.ts";
 import { auditAttempt } from "./audit.ts";
 import { type PeopleContext, type PeopleEnv, withTenant } from "./context.ts";
 import { Failure } from "./errors.ts";
+import { csrfField } from "./pages/forms.ts";
 import { page, pageHeaders } from "./pages/layout.ts";
 import { rateLimit } from "./rate-limit.ts";
+import { visitorFooter } from "./sign-in/visitor.ts";
 
 /* The two kinds of route, pages and OAuth endpoints: what runs before each, and how each tells of a failure. */
 
@@ -32,13 +34,15 @@ export function endpointRouter(): Hono<PeopleEnv> {
   });
 }
 
-export function failurePage(error: Error, c: PeopleContext): Promise<Response> {
+export async function failurePage(error: Error, c: PeopleContext): Promise<Response> {
   const { failure, reference } = report(error, c);
   const { wayBack, attempt } = c.var;
+  const { signedInAs } = failure.details;
   const body = html`
 <p role="alert">${failure.message}</p>
 ${wayBack && html`<a class="button" href="${wayBack}">Back to ${attempt?.client}</a>`}
-${reference && html`<p class="muted">Your admin finds the cause in the audit log, under <code>${reference}</code>.</p>`}`;
+${reference && html`<p class="muted">Your admin finds the cause in the audit log, under <code>${reference}</code>.</p>`}
+${signedInAs && visitorFooter(c, signedInAs, await csrfField(c))}`;
   return page(c, {
     title: attempt ? "You are not signed in" : "That did not work",
     body,

@@ -97,5 +97,6 @@ async function personalTarget(c: PeopleContext, visitor: Visitor): Promise<Conne
   throw new Failure(
     "not_found",
     "You have no server with an upstream of this name. Check the address, or ask your admin.",
+    { signedInAs: visitor.displayName },
   );
 }

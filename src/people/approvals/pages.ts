@@ -5,7 +5,7 @@ import { Failure } from "../errors.ts";
 import { csrfField, readForm } from "../pages/forms.ts";
 import { type Html, notice, page } from "../pages/layout.ts";
 import type { Section } from "../portal/section.ts";
-import { signInPage, signOutForm, type Visitor, visitorOf } from "../sign-in/visitor.ts";
+import { signInPage, type Visitor, visitorFooter, visitorOf } from "../sign-in/visitor.ts";
 import { type Approval, Approvals, approvalUrl, ownCallProblem, shownArguments } from "./approvals.ts";
 import { APPROVAL_LIMITS, type ApprovalState } from "./ledger.ts";
 import { spelledOut } from "./spelled-out.ts";
@@ -36,10 +36,7 @@ async function requested(c: PeopleContext, visitor: Visitor): Promise<Approval> 
   const approval = await (await approvalsOf(c)).find(c.req.param("id") ?? "");
   if (approval === undefined) throw new Failure("not_found", "There is no such request. Check the link.");
   if (mayKnowOf(approval, visitor)) return approval;
-  throw new Failure(
-    "access_denied",
-    `You are signed in as ${visitor.displayName}, who may not decide this call.`,
-  );
+  throw new Failure("access_denied", "You may not decide this call.", { signedInAs: visitor.displayName });
 }
 
 function time(at: number): string {
@@ -94,7 +91,7 @@ ${notice(tone, isPending && problem ? `${text} ${problem}` : text)}
 ${factsOf(approval)}
 ${!problem && args}
 ${!problem && isPending && form}
-<div class="row"><p class="muted">Signed in as ${visitor.displayName}. <a href="${c.var.tenant.url}">Your portal</a></p>${signOutForm(c, csrf)}</div>`;
+${visitorFooter(c, visitor.displayName, csrf)}`;
   return page(c, { title: isPending && !problem ? "Approve this call?" : title, body, wide: true });
 }
 

@@ -76,8 +76,14 @@ ${problem && notice("bad", problem)}
   return page(c, { title: `Sign in to ${c.var.tenant.name}`, body, status: problem ? 400 : 200 });
 }
 
-export function signOutForm(c: PeopleContext, csrf: Html): Html {
-  return html`<form method="post" action="${c.var.tenant.url}/oauth/sign-out">${csrf}<button type="submit">Sign out</button></form>`;
+export function signOutForm(c: PeopleContext, fields: Html): Html {
+  return html`<form method="post" action="${c.var.tenant.url}/oauth/sign-out">${fields}<button type="submit">Sign out</button></form>`;
+}
+
+/** Says who is signed in on a page that a link led to. After signing out, the browser comes back to that page. */
+export function visitorFooter(c: PeopleContext, displayName: string, csrf: Html): Html {
+  const fields = html`${csrf}<input type="hidden" name="next" value="${currentPath(c)}">`;
+  return html`<div class="row"><p class="muted">Signed in as ${displayName}. <a href="${c.var.tenant.url}">Your portal</a></p>${signOutForm(c, fields)}</div>`;
 }
 
 /** `POST /oauth/sign-in` */
@@ -85,14 +91,13 @@ export async function signIn(c: PeopleContext): Promise<Response> {
   signInSettings(c);
   describeAttempt(c, { step: "authorize" });
   const form = await readForm(c);
-  const asked = form.get("next") ?? "";
-  const next = asked.length <= LONGEST_NEXT && NEXT.test(asked) ? asked : "";
+  const next = nextIn(form);
   return authenticate(c, { next }, form, (problem) => signInPage(c, next, problem));
 }
 
 /** `POST /oauth/sign-out` */
 export async function signOut(c: PeopleContext): Promise<Response> {
-  await readForm(c);
+  const form = await readForm(c);
   const pointer = await readPointer(c);
   if (pointer !== undefined) {
     const { object } = await personOf(c.env.people, c.var.tenant.signer, pointer.sub);
@@ -100,7 +105,13 @@ export async function signOut(c: PeopleContext): Promise<Response> {
     if (await object.end(pointer.sid)) auditAttempt(c);
   }
   clearCookie(c, VISITOR_COOKIE.name);
-  return c.redirect(c.var.tenant.url, 303);
+  return c.redirect(c.var.tenant.url + nextIn(form), 303);
+}
+
+/** The page that a form asks to go on to, if it is one of the tenant's. Otherwise the portal. */
+function nextIn(form: URLSearchParams): string {
+  const asked = form.get("next") ?? "";
+  return asked.length <= LONGEST_NEXT && NEXT.test(asked) ? asked : "";
 }
 
 async function readPointer(c: PeopleContext): Promise<Code | undefined> {
