@@ -223,6 +223,10 @@ test("postern login signs in through the browser, and later commands act as that
     { actor: "sub:alice", target: "carol" },
   ]);
 
+  expect((await shell.run(["people", "block", "carlo"])).output).toContain(
+    "warning: Nobody has signed in or been given a token as carlo.",
+  );
+
   await shell.ok(["logout"]);
   expect(await reads(token)).toBe(401);
 });

@@ -1,9 +1,9 @@
 import { Command } from "commander";
-import type { Person, Written } from "../../api/types.ts";
-import { WAIT } from "../gateway/api.ts";
+import type { Person, Token, Written } from "../../api/types.ts";
+import { type Api, Refusal, WAIT } from "../gateway/api.ts";
 import { connect } from "../gateway/connect.ts";
 import { type GatewayOptions, gatewayCommand } from "../options.ts";
-import { listing, progress, report, table } from "../terminal.ts";
+import { listing, progress, report, table, warn } from "../terminal.ts";
 
 const HEADING = ["SUBJECT", "NAME", "TEAMS", "CLIENTS", "ACCOUNTS", "STATE"];
 
@@ -46,15 +46,32 @@ const show = gatewayCommand("show")
     ]);
   });
 
+/** Whether the subject has signed in, is blocked, or was issued a token. */
+async function isKnown(api: Api, subject: string): Promise<boolean> {
+  try {
+    await api.at("people", subject).send<Person>("GET");
+    return true;
+  } catch (error) {
+    if (!(error instanceof Refusal && error.status === 404)) throw error;
+    return (await api.at("tokens").list<Token>()).some((token) => token.subject === subject);
+  }
+}
+
 /** A command that makes one write about a subject, and waits until it is published. */
 function change(name: string, done: string, method: string, ...path: string[]): Command {
   return gatewayCommand(name)
     .argument("<subject>")
     .action(async (subject: string, options: GatewayOptions) => {
       const { api } = await connect(options);
+      const known = await isKnown(api, subject);
       const written = await progress("Publishing", () =>
         api.at("people", subject, ...path).send<Written>(method, { query: WAIT }),
       );
+      // Only a warning, since someone who brings an issuer's own tokens is never recorded.
+      if (!known)
+        warn([
+          `Nobody has signed in or been given a token as ${subject}. Check the subject in \`postern people list\`.`,
+        ]);
       report(options, written, [`${done} ${subject}.`]);
     });
 }
