@@ -26,8 +26,17 @@ function readEntry(directory: string, name: string): string | undefined {
   return existsSync(path) ? readFileSync(path, "utf8").trim() : undefined;
 }
 
+/** Names the tenant that this run's `--servers` are in. */
+export const SERVED_TENANT_FILE = "served-tenant";
+
+export interface Running {
+  origin: string;
+  adminToken?: string;
+  servedTenant?: string;
+}
+
 /** The stack that is running on this folder. Once it has stopped, another program may have its port. */
-export function findRunning(directory: string): { origin: string; adminToken?: string } | undefined {
+export function findRunning(directory: string): Running | undefined {
   const origin = readEntry(directory, "origin");
   if (origin === undefined) return undefined;
   try {
@@ -35,7 +44,11 @@ export function findRunning(directory: string): { origin: string; adminToken?: s
     return undefined;
   } catch (error) {
     if (!isBusy(error)) throw error;
-    return { origin, adminToken: readEntry(directory, "admin-token") };
+    return {
+      origin,
+      adminToken: readEntry(directory, "admin-token"),
+      servedTenant: readEntry(directory, SERVED_TENANT_FILE),
+    };
   }
 }
 
@@ -51,7 +64,7 @@ export class DataFolder implements Disposable {
       // It holds keys, and usually lies inside someone's repository.
       if (created) this.write(".gitignore", "*");
       this.#lock = lock(this.#directory, LOCK_WAIT_MS);
-      rmSync(this.path("origin"), { force: true });
+      for (const name of ["origin", SERVED_TENANT_FILE]) rmSync(this.path(name), { force: true });
     } catch (error) {
       const problem = isBusy(error) ? "is in use by another Postern" : `cannot be used (${messageOf(error)})`;
       throw new UserError(`The data folder ${this.#directory} ${problem}. Choose another with --data-dir.`);

@@ -68,7 +68,9 @@ export class Bridge {
     const opening = await (isPoll ? impatiently(instance) : instance.opening);
     if ("error" in opening) {
       this.#needsHandshake ||= !hasSessions;
-      void instance.stop(`it does not speak MCP ${protocol}`);
+      void instance.stop(
+        `it does not speak MCP ${protocol}${hasSessions ? "" : ", so it is started again with a 2025 handshake"}`,
+      );
       return await answer(rpc, opening);
     }
     if (rpc.method === "initialize") {

@@ -69,7 +69,8 @@ function withUpstreams(
   const names = entries.map((server) => {
     const settings = { connector: LOCAL_CONNECTOR, server };
     const name = namesByUrl.get(upstreamUrl(server, settings)) ?? claimName(server, taken);
-    if (!upstreams.has(name)) upstreams.set(name, settings);
+    if (!upstreams.has(name))
+      upstreams.set(name, name === server ? { connector: LOCAL_CONNECTOR } : settings);
     return name;
   });
   return { upstreams: Object.fromEntries(upstreams), names };

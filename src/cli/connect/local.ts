@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { IssuedToken, ShownServer, ShownUpstream } from "../../api/types.ts";
+import { SERVED_TENANT_FILE } from "../../local/data-folder.ts";
 import type { OwnServers } from "../../local/dev.ts";
 import { LOOPBACK } from "../../local/loopback.ts";
 import type { Stack } from "../../local/stack.ts";
@@ -43,6 +44,7 @@ class LocalServers implements OwnServers {
       recordNewTenant(stack.folder);
       await tenant.at("config").send("PUT", { body: {}, query: WAIT });
     }
+    stack.folder.write(SERVED_TENANT_FILE, FIRST_TENANT);
     this.#token = await issue(tenant, {
       subject: LOCAL_CONNECTOR,
       connector: true,

@@ -1,5 +1,6 @@
 import type { Admin, ListedTenant } from "../../api/types.ts";
 import { findRunning } from "../../local/data-folder.ts";
+import { TENANT as DEMO_TENANT } from "../../local/demo/config.ts";
 import { EXIT, Failure } from "../failure.ts";
 import { note } from "../terminal.ts";
 import { Api } from "./api.ts";
@@ -55,7 +56,7 @@ export function tokenIn(variable: string): string | undefined {
 /** Finds the gateway, the token and the tenant. */
 export async function connect(options: ConnectionOptions): Promise<Tenant> {
   const { api, local } = connectGateway(options);
-  const name = options.tenant || (await impliedTenant(api, local));
+  const name = options.tenant || (await impliedTenant(api, local, options));
   return { name, api: api.at("tenants", name), local };
 }
 
@@ -88,7 +89,7 @@ export function isLoopback(origin: string): boolean {
   return ["127.0.0.1", "localhost", "[::1]"].includes(new URL(origin).hostname);
 }
 
-async function impliedTenant(api: Api, local: boolean): Promise<string> {
+async function impliedTenant(api: Api, local: boolean, options: ConnectionOptions): Promise<string> {
   const { tenant } = await api.at("whoami").send<Admin>("GET");
   if (tenant !== undefined) return tenant;
 
@@ -96,6 +97,9 @@ async function impliedTenant(api: Api, local: boolean): Promise<string> {
   if (local && names.length === 0)
     note(`The gateway has no tenant yet. The first document or secret creates "${FIRST_TENANT}".`);
   if (local && names.length <= 1) return names[0] ?? FIRST_TENANT;
+  // What an earlier run's demo left behind is no rival to the servers of `dev --servers`.
+  const served = options.url ? undefined : findRunning(options.dataDir)?.servedTenant;
+  if (served && names.every((name) => name === served || name === DEMO_TENANT)) return served;
   const known = names.length > 0 ? `The gateway has: ${names.join(", ")}.` : "The gateway has none yet.";
   throw new Failure(`Name a tenant with --tenant or POSTERN_TENANT. ${known}`, EXIT.usage);
 }
