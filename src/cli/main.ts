@@ -22,6 +22,7 @@ import { migrateCommand } from "./commands/migrate.ts";
 import { peopleCommand } from "./commands/people.ts";
 import { refreshCommand } from "./commands/refresh.ts";
 import { rollbackCommand } from "./commands/rollback.ts";
+import { samplesCommand } from "./commands/samples.ts";
 import { secretCommand } from "./commands/secret.ts";
 import { statusCommand } from "./commands/status.ts";
 import { tenantCommand } from "./commands/tenant.ts";
@@ -33,7 +34,7 @@ import { noteLines, type OutputOptions, report } from "./terminal.ts";
 
 /* Commands load zod, Postgres, Miniflare and wrangler only when they run, so that the others start quickly. */
 const GROUPS = {
-  "Run:": [devCommand, connectCommand, deployCommand, migrateCommand],
+  "Run:": [devCommand, connectCommand, deployCommand, migrateCommand, samplesCommand],
   "Sign in:": [loginCommand, logoutCommand],
   "Configure:": [initCommand, validateCommand, diffCommand, applyCommand, exportCommand, importCommand],
   "Operate:": [

@@ -46,6 +46,10 @@ export function dataDirOption(description = "the local gateway's data folder"): 
   return new Option("--data-dir <DIR>", description).default(".postern").argParser(parseDirectory);
 }
 
+export function portOption(description: string, port: number): Option {
+  return new Option("--port <N>", `${description}; 0 takes any free port`).default(port).argParser(parsePort);
+}
+
 export function documentArgument(): Argument {
   return new Argument("[file]", "YAML or JSON; - reads standard input").default("postern.yaml");
 }
@@ -75,6 +79,13 @@ export function withCallerOptions(base: Command): Command {
 
 export function callerOf(subject: string, { team, role, scope }: CallerOptions): Caller {
   return { subject, teams: team, roles: role, scopes: scope };
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) {
+    throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
+  }
+  return Number(text);
 }
 
 function parseDirectory(text: string): string {

@@ -31,11 +31,16 @@ export async function listen(handler: RequestListener, wanted = 0): Promise<List
 }
 
 /** Holds the public port, and answers 503 on it, until the Workers are ready to take it over. */
-export async function reservePort(port: number): Promise<Listener> {
+export function reservePort(port: number): Promise<Listener> {
+  return listenOnChosenPort((_request, response) => {
+    response.writeHead(503, { "Retry-After": "1", Connection: "close" }).end("Postern is starting.\n");
+  }, port);
+}
+
+/** Listens on the port that `--port` names, or tells the user why it cannot. */
+export async function listenOnChosenPort(handler: RequestListener, port: number): Promise<Listener> {
   try {
-    return await listen((_request, response) => {
-      response.writeHead(503, { "Retry-After": "1", Connection: "close" }).end("Postern is starting.\n");
-    }, port);
+    return await listen(handler, port);
   } catch (error) {
     const taken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
     const problem = taken ? "is already in use" : `cannot be opened (${messageOf(error)})`;

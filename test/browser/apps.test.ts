@@ -2,8 +2,8 @@ import { createServer as createClock } from "@modelcontextprotocol/server-basic-
 import { createServer as createMonitor } from "@modelcontextprotocol/server-system-monitor";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
-import { sessionHandler } from "../../src/local/demo/sessions.ts";
 import { createTenant, startRawUpstream } from "../support/harness.ts";
+import { sessionHandler } from "../support/session-handler.ts";
 import { startFetchUpstream } from "../support/upstreams.ts";
 import { newPage } from "./browser.ts";
 

@@ -66,6 +66,12 @@ describe("a first start", () => {
     );
   });
 
+  test.each(["status", "doctor"])("gives %s nothing to warn of", async (name) => {
+    const { code, output } = await runCommand([name, "--data-dir", dev.dataDir]);
+    expect(output).not.toMatch(/^warning/m);
+    expect(code).toBe(0);
+  });
+
   test("serves under the name localhost too", async () => {
     const caller = callerAt(dev.endpoint.replace("127.0.0.1", "localhost"), dev.token);
     expect(await caller.toolNames()).toHaveLength(2);

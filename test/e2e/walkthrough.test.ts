@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import * as z from "zod";
-import { calc } from "../../src/local/demo/upstreams.ts";
+import { calcServer } from "../../src/local/demo/upstreams.ts";
 import { startEverything } from "../support/everything.ts";
 import {
   cleanUp,
@@ -11,6 +11,7 @@ import {
   startUpstream,
   textResult,
 } from "../support/harness.ts";
+import { sessionHandler } from "../support/session-handler.ts";
 import { startFetchUpstream } from "../support/upstreams.ts";
 
 const namesOf = (items) => items.map((item) => item.name).sort();
@@ -30,7 +31,7 @@ async function setUpMath({ pollSeconds = 300 } = {}) {
       );
     }
   });
-  const older = await startFetchUpstream(calc());
+  const older = await startFetchUpstream(sessionHandler(calcServer));
   const tenant = await createTenant({}, stack);
   await tenant.must("PUT", "/upstreams/counter?wait=true", { url: counter.url, pollSeconds });
   await tenant.must("PUT", "/upstreams/calc?wait=true", { url: older.url });

@@ -2,10 +2,10 @@ import { McpServer as McpServer2025 } from "@modelcontextprotocol/sdk/server/mcp
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { exportJWK, generateKeyPair } from "jose";
 import Provider from "oidc-provider";
-import { sessionHandler } from "../../src/local/demo/sessions.ts";
 import { listen } from "../../src/local/loopback.ts";
 import { cleanUp } from "./clean-up.ts";
 import type { Era } from "./mcp.ts";
+import { sessionHandler } from "./session-handler.ts";
 import { interact } from "./sign-in.ts";
 import { callerAt, createTenant, openConfig } from "./tenant.ts";
 import { startFetchUpstream, textResult } from "./upstreams.ts";

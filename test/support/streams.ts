@@ -1,9 +1,9 @@
 import { getRequestListener } from "@hono/node-server";
 import { createParser } from "eventsource-parser";
 import { vi } from "vitest";
-import { sessionHandler } from "../../src/local/demo/sessions.ts";
 import { cleanUp } from "./clean-up.ts";
 import type { Era } from "./mcp.ts";
+import { sessionHandler } from "./session-handler.ts";
 import { startRawUpstream, textResult } from "./upstreams.ts";
 
 export const ALL_LISTS = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true };

@@ -1,7 +1,7 @@
 import { InMemoryTaskMessageQueue, InMemoryTaskStore } from "@modelcontextprotocol/sdk/experimental/tasks";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import * as types from "@modelcontextprotocol/sdk/types.js";
-import { sessionHandler } from "../../src/local/demo/sessions.ts";
+import { sessionHandler } from "./session-handler.ts";
 
 /*
  * Upstreams that run tools as tasks, in either era. A tool is `{ taskSupport?, asksFirst?, run }`, and `run`

@@ -1,10 +1,10 @@
 import type { ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { getRequestListener } from "@hono/node-server";
-import { sessionHandler } from "../../src/local/demo/sessions.ts";
 import { listen } from "../../src/local/loopback.ts";
 import { cleanUp } from "./clean-up.ts";
 import type { Era } from "./mcp.ts";
+import { sessionHandler } from "./session-handler.ts";
 
 export interface RecordedRequest {
   /** The HTTP method. */

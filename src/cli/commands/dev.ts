@@ -1,11 +1,11 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Command } from "commander";
 import type { DevOptions } from "../../local/dev.ts";
 import { supervised } from "../../local/supervisor.ts";
-import { dataDirOption } from "../options.ts";
+import { dataDirOption, portOption } from "../options.ts";
 
 export const devCommand = new Command("dev")
   .description("Run all of Postern on this machine, bound to 127.0.0.1.")
-  .option("--port <N>", "the one origin; 0 takes any free port", parsePort, 8787)
+  .addOption(portOption("the one origin", 8787))
   .addOption(dataDirOption("where all state is kept, keys included"))
   .option(
     "--servers <FILE>",
@@ -28,10 +28,3 @@ export const devCommand = new Command("dev")
       await runDev({ ...options, servers, adminToken: process.env.POSTERN_ADMIN_TOKEN || undefined });
     }),
   );
-
-function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65_535) {
-    throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
-  }
-  return Number(text);
-}

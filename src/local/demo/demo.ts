@@ -4,8 +4,7 @@ import type { Stack } from "../stack.ts";
 import { UserError } from "../user-error.ts";
 import { demoConfig, type SampleUrls, SERVER, TENANT } from "./config.ts";
 import { notes } from "./notes.ts";
-import type { FetchHandler } from "./sessions.ts";
-import { calc, counter } from "./upstreams.ts";
+import { calc, counter, type FetchHandler } from "./upstreams.ts";
 
 const URLS_FILE = "demo-upstreams.json";
 const TOKEN_SECONDS = 30 * 24 * 60 * 60;

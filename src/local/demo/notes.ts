@@ -1,8 +1,7 @@
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { sampleAuthorizationServer } from "./authorization-server.ts";
-import type { FetchHandler } from "./sessions.ts";
-import { textResult } from "./upstreams.ts";
+import { type FetchHandler, textResult } from "./upstreams.ts";
 
 /** `add_note` and `list_notes`, behind OAuth. It lists them to anyone, and keeps each account's notes apart. */
 export function notes(): FetchHandler {

@@ -1,7 +1,9 @@
-import { McpServer as OlderMcpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { McpServer as McpServer2025 } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { type FetchHandler, sessionHandler } from "./sessions.ts";
+
+export type FetchHandler = (request: Request) => Promise<Response>;
 
 /** `inc` and `dec`, speaking only 2026-07-28. */
 export function counter(): FetchHandler {
@@ -25,17 +27,23 @@ export function counter(): FetchHandler {
 }
 
 /** `sum` and `diff`, speaking only 2025-11-25. */
-export function calc(): FetchHandler {
+export function calcServer(): McpServer2025 {
   const inputSchema = { a: z.number(), b: z.number() };
+  const server = new McpServer2025({ name: "calc", version: "1.0.0" });
+  server.registerTool("sum", { description: "Add a and b.", inputSchema }, ({ a, b }) => textResult(a + b));
+  server.registerTool("diff", { description: "Take b from a.", inputSchema }, ({ a, b }) =>
+    textResult(a - b),
+  );
+  return server;
+}
 
-  return sessionHandler(() => {
-    const server = new OlderMcpServer({ name: "calc", version: "1.0.0" });
-    server.registerTool("sum", { description: "Add a and b.", inputSchema }, ({ a, b }) => textResult(a + b));
-    server.registerTool("diff", { description: "Take b from a.", inputSchema }, ({ a, b }) =>
-      textResult(a - b),
-    );
-    return server;
-  });
+/** `calcServer` over HTTP. It has nothing to remember, so it hands out no sessions. */
+export function calc(): FetchHandler {
+  return async (request) => {
+    const transport = new WebStandardStreamableHTTPServerTransport();
+    await calcServer().connect(transport);
+    return await transport.handleRequest(request);
+  };
 }
 
 type TextResult = { content: { type: "text"; text: string }[] };

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-
-export type FetchHandler = (request: Request) => Promise<Response>;
+import type { FetchHandler } from "../../src/local/demo/upstreams.ts";
 
 /** Serves a 2025-11-25 server the way most are served: one instance for each session. */
 export function sessionHandler(createServer: () => Pick<McpServer, "connect">): FetchHandler {
