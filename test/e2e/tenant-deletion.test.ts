@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { startOAuthTenant } from "../support/accounts.ts";
 import { adminShell } from "../support/admin.ts";
 import { auditEntries, enqueue, recordOf, startAuditCollector } from "../support/audit.ts";
 import { startConnector, writeClientConfig } from "../support/connector.ts";
 import { createTenant, openConfig, startUpstream, textResult } from "../support/harness.ts";
+import { holdNextList, startScriptedCatalog, tool } from "../support/scripted-catalog.ts";
 import { OLDER, openSession } from "../support/sessions.ts";
 import { oauthClient, statusAt } from "../support/sign-in.ts";
 import { sharedStack, startPrivateStack } from "../support/stack.ts";
@@ -14,8 +15,14 @@ import { callerAt, tenantAt } from "../support/tenant.ts";
 const greeter = (name = "hi") =>
   startUpstream("2026-07-28", (server) => server.registerTool(name, {}, () => textResult("hello")));
 
+let stack: Awaited<ReturnType<typeof startPrivateStack>>;
+
+beforeAll(async () => {
+  stack = await startPrivateStack({ bindings: { POSTERN_SESSION_IDLE_SECONDS: "4" } });
+});
+
+// It comes first, since it looks at all that the stack has stored.
 test("a deletion leaves a tombstone and a revision number, and closes all that was open", async () => {
-  const stack = await startPrivateStack({ bindings: { POSTERN_SESSION_IDLE_SECONDS: "4" } });
   const policies = [{ use: "audit" }, { use: "approve", on: ["notes/write"], by: ["team:finance"] }];
   const { tenant, config, person, issuer } = await startOAuthTenant({ gateway: stack, server: { policies } });
   const live = await startLiveUpstream(OLDER);
@@ -94,8 +101,36 @@ test("a new tenant of the name works at once, and honours nothing of the old one
   await eventually(() => expect(JSON.stringify(stream.messages)).toContain("tools/list_changed"));
 });
 
+test("a poll that ends after the deletion stores nothing, nor in a new tenant of the name", async () => {
+  const [early, late, fresh] = await Promise.all([1, 2, 3].map(() => startScriptedCatalog()));
+  const tenant = await createTenant(openConfig({ early, late }));
+  async function heldPoll(name, upstream) {
+    upstream.tools = [tool("leaked")];
+    const { arrived, release } = holdNextList(upstream);
+    const ended = tenant.api("POST", `/upstreams/${name}/refresh`);
+    await arrived;
+    return () => {
+      release();
+      return ended;
+    };
+  }
+  const [endEarly, endLate] = [await heldPoll("early", early), await heldPoll("late", late)];
+  await tenant.must("DELETE", "");
+  expect((await endEarly()).status).toBe(404);
+  expect((await tenant.api("GET", "")).status).toBe(404);
+
+  fresh.tools = [tool("own")];
+  const firstPoll = holdNextList(fresh);
+  await tenant.must("PUT", "/config", openConfig({ late: fresh }));
+  await firstPoll.arrived;
+  await endLate();
+  const { status } = await tenant.must("GET", "/upstreams/late");
+  expect(status).toMatchObject({ state: "unknown", objects: { active: 0 } });
+  firstPoll.release();
+  await expect.poll((await tenant.caller("main")).toolNames).toEqual(["own"]);
+});
+
 test("a deletion that is cut off finishes after a restart by itself, and late records reach no new tenant", async () => {
-  const stack = await startPrivateStack();
   const tenant = await createTenant(openConfig({ up: await greeter() }), stack);
   const other = await createTenant(openConfig({ up: await greeter() }), stack);
   await stack.sql("alter table audited_calls rename to out_of_reach");

@@ -8,8 +8,10 @@ import { type PolledObject, replaceCatalog, type UpstreamKey } from "./catalogs.
 import { commitChange } from "./changes.ts";
 import type { Database, Statement } from "./database.ts";
 import type { PollInput } from "./poll-inputs.ts";
+import { readPosition } from "./tenants.ts";
 
 const DIVISION_BY_ZERO = "22012";
+const NOT_NULL_VIOLATION = "23502";
 
 const TENANT_FULL = `The tenant's catalogs would be over their limit of ${LIMITS.tenantCatalogObjects.toLocaleString("en")} objects, or ${LIMITS.tenantCatalogTextBytes / 2 ** 20} MiB of names and instructions, in all.`;
 
@@ -130,7 +132,10 @@ export async function recordCatalog(
     const change = { tenant, actor, action: "catalog.change", target: name, publishes: true };
     return (await commitChange(db, change, statements)).sequence;
   } catch (error) {
-    if (!(error instanceof NeonDbError && error.code === DIVISION_BY_ZERO)) throw error;
+    const code = error instanceof NeonDbError && error.code;
+    // A change has no sequence if its tenant was deleted during the poll.
+    if (code === NOT_NULL_VIOLATION && !(await readPosition(db, tenant))) return undefined;
+    if (code !== DIVISION_BY_ZERO) throw error;
     // For an outdated poll this stores nothing. Only Postgres can tell when there is room, so the retry waits for it to wake.
     return recordFailure(db, poll, TENANT_FULL, (nextHour(Date.now()) - Date.now()) / 1000);
   }
