@@ -32,14 +32,16 @@ test.each(ERAS.flatMap((era) => ["stateless", "stateful"].map((mode) => [era, mo
 );
 
 test("a call that works again shows its upstream as up", async () => {
-  const { upstream, status, caller } = await setUp();
+  const { upstream, tenant, status, caller } = await setUp();
   upstream.methods["*"] = unavailable;
+  // After a poll that a call had caused, the next would wait ten seconds.
+  await tenant.must("POST", "/upstreams/up/refresh");
   await caller.call("a");
-  await expect.poll(status).toMatchObject({ state: "down" });
+  await expect.poll(status).toMatchObject({ state: "down", failedCall: {} });
 
   delete upstream.methods["*"];
   await caller.call("a");
-  await expect.poll(status, { timeout: 30_000 }).toMatchObject({ state: "up", error: null });
+  await expect.poll(status).toMatchObject({ state: "up", error: null });
 });
 
 test("when polls succeed while calls fail, the status says so until a call succeeds", async () => {

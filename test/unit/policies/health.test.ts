@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isUpstreamFault } from "../../../src/dataplane/call/records/health.ts";
+import { isUpstreamFault, reportHealth } from "../../../src/dataplane/call/records/health.ts";
 import { reportCall } from "../../../src/dataplane/call/records/report.ts";
 import { AccountNeeded, CredentialError } from "../../../src/upstream/credentials/index.ts";
 import { UpstreamError } from "../../../src/upstream/errors.ts";
@@ -54,4 +54,22 @@ test("an isolate reports one of many failures, then one success, and no tool err
     ["acme", "up", "status 503"],
     ["acme", "up", undefined],
   ]);
+});
+
+test.each([
+  ["one upstream", 1, 8],
+  ["1,000 upstreams", 1000, 600],
+])("five minutes of failed calls to %s make few reports", (_, count, expected) => {
+  let reports = 0;
+  const env = { SCHEDULER: { getByName: () => ({ reportCall: async () => reports++ }) } };
+  const calls = Array.from({ length: count }, (_, index) => {
+    const upstream = { ...upstreamWith("bearer"), name: `up-${index}` };
+    const server = { upstreams: [upstream] };
+    return { env, context: { waitUntil() {} }, tenant: `of-${count}`, upstream: upstream.name, server };
+  });
+  const error = failure("unreachable");
+  const start = Date.now() + count * 3_600_000;
+  for (let second = 0; second < 300; second += 5)
+    for (const call of calls) reportHealth(call, start + second * 1000, error);
+  expect(reports).toBe(expected);
 });

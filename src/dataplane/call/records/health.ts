@@ -1,5 +1,6 @@
 import { FAILED_CALL_MS, schedulerOf } from "../../../contracts/scheduler.ts";
 import type { UpstreamSettings } from "../../../contracts/snapshot.ts";
+import { MiB } from "../../../platform/limits.ts";
 import { logFailure, messageOf } from "../../../platform/log.ts";
 import { Cache } from "../../../platform/memory.ts";
 import { isPersonal } from "../../../upstream/credentials/account-auth.ts";
@@ -9,11 +10,14 @@ import type { TargetedCall } from "../policies/targeted-call.ts";
 
 /* Tells the Scheduler when calls to an upstream fail, and when they work again, so that it polls early. */
 
-/** The least time between one isolate's reports that an upstream fails. The Scheduler bounds the polls. */
-const REPORT_EVERY_MS = 5000;
+/** The time between one isolate's reports that an upstream fails. It doubles until a call succeeds. */
+const PAUSE_MS = { first: 5000, longest: 60_000 };
+/** Of all upstreams together. Admins' writes need the one Scheduler too, so a wide outage must not swamp it. */
+const MOST_REPORTS = { count: 20, withinMs: 10_000 };
 
 /** The last failure that this isolate reported of each upstream, and whether it has reported a success since. */
-const reports = new Cache<{ at: number; hasRecovered: boolean }>(64 * 1024);
+const reports = new Cache<{ at: number; pauseMs: number; hasRecovered: boolean }>(MiB / 2);
+let allowance = { left: 0, until: 0 };
 /** After this time no report is recent, so a call that succeeds looks nothing up. */
 let reportsMatterUntil = 0;
 
@@ -56,11 +60,16 @@ export function reportHealth(call: TargetedCall, now: number, error?: unknown): 
   if (error === undefined) {
     if (!last || last.hasRecovered) return;
     last.hasRecovered = true;
+    last.pauseMs = PAUSE_MS.first;
     send(call);
-  } else if (!last || now - last.at >= REPORT_EVERY_MS) {
+  } else if (!last || now - last.at >= last.pauseMs) {
     const upstream = call.server.upstreams.find(({ name }) => name === call.upstream);
     if (!upstream || !isUpstreamFault(error, upstream)) return;
-    reports.set(key, { at: now, hasRecovered: false }, 0);
+    if (now >= allowance.until) allowance = { left: MOST_REPORTS.count, until: now + MOST_REPORTS.withinMs };
+    if (allowance.left-- <= 0) return;
+    const pauseMs =
+      !last || last.hasRecovered ? PAUSE_MS.first : Math.min(2 * last.pauseMs, PAUSE_MS.longest);
+    reports.set(key, { at: now, pauseMs, hasRecovered: false }, 0);
     reportsMatterUntil = now + FAILED_CALL_MS;
     send(call, error.message);
   }
