@@ -56,7 +56,8 @@ export async function connectionOf(c: PeopleContext): Promise<Connection | undef
     if (secret === undefined) throw linkIsSpent();
     // RPC's types turn tuples into arrays.
     const target = (await shared.object.readLink(secret)) as ConnectTarget | undefined;
-    if (target === undefined) throw linkIsSpent();
+    const { epoch = 0 } = c.var.tenant.settings.keys;
+    if (target === undefined || (target.epoch ?? 0) < epoch) throw linkIsSpent();
     return describe(c, target, shared, shared, async () => {
       if (!(await shared.object.useLink(secret))) throw linkIsSpent();
     });

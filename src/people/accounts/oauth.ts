@@ -30,6 +30,11 @@ import { notBegunHere, notConnected } from "./failures.ts";
 /** Marks the cookie of a visit that an admin's link began. */
 const BY_LINK = "link.";
 
+/** What a request waits under. With the epoch in it, a visit does not outlive a revocation of the tenant's keys. */
+function requestIdOf(c: PeopleContext, cookie: string): Promise<string> {
+  return hashOf(cookie + (c.var.tenant.settings.keys.epoch ?? ""));
+}
+
 /** Sends the browser to the upstream's authorization server. */
 export async function beginOAuth(
   c: PeopleContext,
@@ -52,7 +57,7 @@ export async function beginOAuth(
 
   await connection.commit();
   const cookie = (holder.visitor ? "" : BY_LINK) + generateKey();
-  await holder.object.beginAuthorization(holder.key, await hashOf(cookie), name, authorization);
+  await holder.object.beginAuthorization(holder.key, await requestIdOf(c, cookie), name, authorization);
   writeCookie(c, authorization.state, cookie, LIMITS.connectSeconds);
   return c.redirect(url.href, 303);
 }
@@ -68,9 +73,8 @@ export async function finishOAuth(c: PeopleContext): Promise<Holder> {
   if (visitor === undefined) throw notBegunHere();
   const holder: Holder = visitor ? holderOf(visitor) : await sharedObject(c);
   const { search } = new URL(c.req.url);
-  fromResult(
-    await holder.object.finishAuthorization(holder.key, await hashOf(cookie), upstreamName(c), search),
-  );
+  const id = await requestIdOf(c, cookie);
+  fromResult(await holder.object.finishAuthorization(holder.key, id, upstreamName(c), search));
   return holder;
 }
 

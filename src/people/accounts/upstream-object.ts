@@ -25,6 +25,8 @@ export interface ConnectTarget {
     "name" | "url" | "protocol" | "openapi" | "headers" | "clientCertificate"
   > & { auth: AccountAuth };
   secrets: [name: string, value: Sealed][];
+  /** That of the tenant's keys when a link was issued. Revoking them ends the link. */
+  epoch?: number;
 }
 
 export interface RegistrationRequest {

@@ -105,7 +105,7 @@ async function record(c: ApiContext, tenant: string, action: string, target: str
 export const accountRoutes = newRouter()
   .openapi(connectRoute, async (c) => {
     const { tenant, name } = c.req.valid("param");
-    const { object, settings, auth, key } = await findUpstream(c, tenant, name);
+    const { object, settings, signer, auth, key } = await findUpstream(c, tenant, name);
     if (auth === undefined) {
       throw new Problem(
         409,
@@ -119,7 +119,8 @@ export const accountRoutes = newRouter()
       .map(({ name, sealed }): [string, string] => [name, sealed]);
 
     await record(c, tenant, "account.link", name);
-    const { secret, expiresAt } = await object.issueLink({ upstream: { ...settings, name, auth }, secrets });
+    const target = { upstream: { ...settings, name, auth }, secrets, epoch: signer.keys.epoch };
+    const { secret, expiresAt } = await object.issueLink(target);
     const url = `${connectUrl(c.env.POSTERN_ORIGIN, tenant, name)}?link=${await linkOf(key, name, secret)}`;
     const serves = isPersonal(auth) ? ("polls" as const) : ("calls" as const);
     return c.json({ url, expiresAt: new Date(expiresAt).toISOString(), serves }, 200);
