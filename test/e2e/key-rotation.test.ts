@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { createLocalJWKSet, jwtVerify } from "jose";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { LIMITS } from "../../src/platform/limits.ts";
-import { startOAuthTenant } from "../support/accounts.ts";
+import { connectAt, startOAuthTenant } from "../support/accounts.ts";
 import { adminShell } from "../support/admin.ts";
 import { startConnector, writeClientConfig } from "../support/connector.ts";
 import { createTenant, openConfig, textResult } from "../support/harness.ts";
@@ -14,9 +14,17 @@ import { eventually } from "../support/streams.ts";
 import { taskServer2026 } from "../support/task-servers.ts";
 import { callerAt } from "../support/tenant.ts";
 import { startFetchUpstream } from "../support/upstreams.ts";
+import { newVisitor } from "../support/visitor.ts";
 
 const WITH_TASKS = { capabilities: { extensions: { "io.modelcontextprotocol/tasks": {} } } };
 const rotate = (tenant, body?) => tenant.must("POST", "/keys/rotate?wait=true", body);
+
+const [first, second] = [0, 1].map(() => randomBytes(32).toString("base64url"));
+let stack: Awaited<ReturnType<typeof startPrivateStack>>;
+
+beforeAll(async () => {
+  stack = await startPrivateStack({ bindings: { POSTERN_KEYRING: first } });
+});
 
 /** A tenant, and one of each thing that its keys sign. `works` says which of them still do. */
 async function tenantWithSignedThings() {
@@ -90,9 +98,7 @@ test("all that the old keys signed outlives rotations, and none of it a revocati
   ]);
 });
 
-test("accounts outlive a revocation, and old keys a new keyring, in a tenant from before key ids", async () => {
-  const [first, second] = [0, 1].map(() => randomBytes(32).toString("base64url"));
-  const stack = await startPrivateStack({ bindings: { POSTERN_KEYRING: first } });
+test("accounts but no connect link outlive a revocation, and old keys a new keyring, in a tenant from before key ids", async () => {
   const { tenant, person, connectAsAdmin } = await startOAuthTenant({ gateway: stack });
   await stack.sql("update tenants set keys = (keys::jsonb - 'people' - 'id' - 'epoch')::json");
   await tenant.change("PUT", "/secrets/republish", { value: "x" });
@@ -108,12 +114,47 @@ test("accounts outlive a revocation, and old keys a new keyring, in a tenant fro
   expect(await statusAt(tenant.endpoint("main"), signIn)).toBe(200);
   expect(await alice.says()).toBe("alice@notes");
 
-  await rotate(tenant, { revoke: true });
+  const newLink = async () => (await tenant.must("POST", "/upstreams/notes/connect")).url;
+  let isHalfway = true;
+  const browser = newVisitor(({ pathname }) => isHalfway && pathname.endsWith("/notes/callback"));
+  const { url: callback } = await connectAt(browser, await newLink(), { login: "mallory" });
+  const unused = await newLink();
+  await tenant.served((await rotate(tenant, { revoke: true })).revision);
+  isHalfway = false;
+  expect((await browser.open(callback)).status).toBe(400);
+  expect((await browser.open(unused)).status).toBe(404);
+  expect((await browser.open(await newLink())).status).toBe(200);
   expect(await (await person("alice")).says()).toBe("alice@notes");
   expect([...(await stack.kvEntries()).values()].join()).not.toMatch(/"revoked\\?":\[\\?"/);
 });
 
-test("a rotation past the limit is refused, as are a misspelt body and a read-only admin", async () => {
+test("at the limit the oldest keys are dropped, once no sign-in or token can need them", async () => {
+  const tenant = await createTenant({ signIn: { days: 7 } }, stack);
+  const { id } = await tenant.must("POST", "/tokens", { subject: "old" });
+  await tenant.must("POST", "/keys/rotate");
+  const token = await tenant.token({ admin: "read" });
+  for (let count = 1; count < LIMITS.previousKeys; count++) await tenant.must("POST", "/keys/rotate");
+  const refusal = async () => JSON.stringify(await tenant.api("POST", "/keys/rotate"));
+  async function firstRotationWas(daysAgo) {
+    const at = Date.now() - daysAgo * 86_400_000;
+    const update = "update tenants set keys = jsonb_set(keys::jsonb, $1, $2)::json where name = $3";
+    await stack.sql(update, [`{previous,${LIMITS.previousKeys - 2},id}`, at, tenant.name]);
+    await stack.sql("update tokens set created_at = $1 where id = $2", [new Date(at - 1000), id]);
+  }
+  expect((await tenant.api("GET", "", undefined, { token })).status).toBe(200);
+
+  await firstRotationWas(7);
+  expect(await refusal()).toMatch(/409.*limit of 20.*in use until/);
+  await firstRotationWas(9);
+  expect(await refusal()).toMatch(new RegExp(`409.*such as ${id}\\)`));
+  await tenant.must("DELETE", `/tokens/${id}`);
+  expect(await tenant.must("POST", "/keys/rotate")).toMatchObject({
+    previousKeys: LIMITS.previousKeys,
+    warnings: [expect.stringContaining("must register again")],
+  });
+});
+
+test("a misspelt body and a read-only admin are refused, and the command asks before it revokes", async () => {
   const tenant = await createTenant({});
   const token = await tenant.token({ admin: "read" });
   expect((await tenant.api("POST", "/keys/rotate", {}, { token })).status).toBe(403);
@@ -121,14 +162,13 @@ test("a rotation past the limit is refused, as are a misspelt body and a read-on
   const asForm = { headers: { "Content-Type": "application/x-www-form-urlencoded" } };
   expect((await tenant.api("POST", "/keys/rotate", { revoke: true }, asForm)).status).toBe(415);
 
-  for (let count = 0; count < LIMITS.previousKeys; count++) await tenant.must("POST", "/keys/rotate");
   const { url, adminToken } = sharedStack();
   const shell = await adminShell({
     POSTERN_URL: url,
     POSTERN_ADMIN_TOKEN: adminToken,
     POSTERN_TENANT: tenant.name,
   });
-  expect((await shell.run(["keys", "rotate"])).output).toContain(`limit of ${LIMITS.previousKeys}`);
+  expect(await shell.ok(["keys", "rotate"])).toContain("Still accepted: 1 earlier set.");
   expect((await shell.run(["keys", "rotate", "--revoke"])).code).toBe(2);
   expect((await tenant.api("GET", "", undefined, { token })).status).toBe(200);
   expect(await shell.json(["keys", "rotate", "--revoke", "--yes"])).toMatchObject({ previousKeys: 0 });

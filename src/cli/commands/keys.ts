@@ -4,7 +4,7 @@ import { confirmByName } from "../confirm.ts";
 import { WAIT } from "../gateway/api.ts";
 import { connect } from "../gateway/connect.ts";
 import { type GatewayOptions, gatewayCommand } from "../options.ts";
-import { count, progress, report } from "../terminal.ts";
+import { count, progress, report, warn } from "../terminal.ts";
 
 const rotate = gatewayCommand("rotate")
   .description("Sign with new keys from now on. What the old ones signed stays good.")
@@ -19,6 +19,7 @@ const rotate = gatewayCommand("rotate")
     const rotated = await progress("Publishing", () =>
       api.at("keys", "rotate").send<Rotated>("POST", { body: { revoke }, query: WAIT }),
     );
+    warn(rotated.warnings);
     const outcome = revoke
       ? "Nothing that the old ones signed works any more."
       : `Still accepted: ${count(rotated.previousKeys, "earlier set")}.`;

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import type { Rotated } from "../../api/types.ts";
 import { send } from "../api/client.ts";
 import { ActionForm } from "../forms/action-form.tsx";
 import { CheckField } from "../forms/fields.tsx";
@@ -9,8 +10,10 @@ import { announce } from "../ui/toast.tsx";
 export function RotateKeys({ onRotated }: { onRotated(): Promise<unknown> }): VNode {
   const tenant = useTenant();
   async function rotate({ revoke }: { revoke?: boolean }): Promise<void> {
-    await send("POST", `${tenant.api}/keys/rotate?wait=true`, { body: { revoke } });
-    announce(revoke ? "Rotated the keys, and revoked the old ones" : "Rotated the keys");
+    const path = `${tenant.api}/keys/rotate?wait=true`;
+    const { warnings } = await send<Rotated>("POST", path, { body: { revoke } });
+    const outcome = revoke ? "Rotated the keys, and revoked the old ones" : "Rotated the keys";
+    announce([outcome, ...warnings].join(". "));
     await Promise.all([onRotated(), tenant.reload()]);
   }
 

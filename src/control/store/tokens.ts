@@ -77,6 +77,20 @@ export async function listTokens(
   return rows as TokenRecord[];
 }
 
+/** The ids of the oldest tokens that were issued before this time, and are neither expired nor revoked. */
+export async function liveTokensBefore(
+  db: Database,
+  tenant: string,
+  time: Date,
+  count: number,
+): Promise<string[]> {
+  const rows = await db`
+    select id from tokens
+    where tenant = ${tenant} and created_at < ${time.toISOString()} and expires_at > now() and revoked_at is null
+    order by created_at limit ${count}`;
+  return rows.map(({ id }) => id);
+}
+
 export function revokeToken(db: Database, tenant: string, id: string): Statement {
   return db`update tokens set revoked_at = now() where tenant = ${tenant} and id = ${id} and revoked_at is null`;
 }

@@ -2,7 +2,6 @@ import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { rotateTenantKeys } from "../../../keys/tenant-keys.ts";
 import { CONNECTIONS, forEachConcurrently } from "../../../platform/concurrency.ts";
-import { LIMITS } from "../../../platform/limits.ts";
 import { logFailure, messageOf } from "../../../platform/log.ts";
 import { objectName } from "../../../upstream/connector/object.ts";
 import { commitChange } from "../../store/changes.ts";
@@ -10,7 +9,8 @@ import { connectorsWithTokens } from "../../store/connectors.ts";
 import { readKeys, refuseIfKeysChanged, replaceKeys } from "../../store/tenants.ts";
 import { revokeAllTokens } from "../../store/tokens.ts";
 import { acknowledge, announce, writeQuery, writtenSchema } from "../acknowledge.ts";
-import { notFound, Problem } from "../problem.ts";
+import { withinKeyLimit } from "../oldest-keys.ts";
+import { notFound } from "../problem.ts";
 import { type ApiContext, json, jsonBody, newRouter, refusals, tenantParams } from "../router.ts";
 
 /** Of an invocation's 1,000 operations. Any others find out at their next regular check. */
@@ -56,14 +56,8 @@ export const keyRoutes = newRouter().openapi(
     const { revoke = false } = c.req.valid("json");
     const before = await readKeys(db, tenant);
     if (!before) throw notFound("tenant", tenant);
-    const after = await rotateTenantKeys(c.env.POSTERN_KEYRING, tenant, before.keys, revoke);
-    const previousKeys = after.keys.previous?.length ?? 0;
-    if (previousKeys > LIMITS.previousKeys) {
-      throw new Problem(
-        409,
-        `The tenant is at its limit of ${LIMITS.previousKeys} earlier sets of keys. Rotate with revoke, which ends them and all that they signed.`,
-      );
-    }
+    const rotated = await rotateTenantKeys(c.env.POSTERN_KEYRING, tenant, before.keys, revoke);
+    const { keys, warnings } = await withinKeyLimit(db, tenant, rotated.keys);
 
     const connectors = revoke ? await connectorsWithTokens(db, tenant) : [];
     const change = {
@@ -73,7 +67,7 @@ export const keyRoutes = newRouter().openapi(
       publishes: true,
     };
     const statements = [
-      replaceKeys(db, tenant, before, after),
+      replaceKeys(db, tenant, before, { ...rotated, keys }),
       ...(revoke ? [revokeAllTokens(db, tenant)] : []),
     ];
     const position = await commitChange(db, change, statements).catch(refuseIfKeysChanged);
@@ -81,6 +75,7 @@ export const keyRoutes = newRouter().openapi(
       await announce(c, tenant, position);
       await dropConnectors(c, tenant, connectors);
     }
-    return c.json({ ...(await acknowledge(c, tenant, position)), previousKeys }, 200);
+    const previousKeys = keys.previous?.length ?? 0;
+    return c.json({ ...(await acknowledge(c, tenant, position)), warnings, previousKeys }, 200);
   },
 );
