@@ -29,6 +29,7 @@ test("an edge Worker that outlives its control Worker and its lease is told apar
   expect([...(await checkWorkers(origin)), await checkSnapshot(`${origin}/t/acme`)]).toMatchObject([
     { check: "edge Worker", state: "ok" },
     { check: "control Worker", state: "fault" },
+    { check: "sandbox Worker", state: "fault" },
     { check: "snapshot", state: "fault", detail: expect.stringContaining("lease has expired") },
   ]);
 });
