@@ -92,12 +92,14 @@ export class Timetable {
     const afterWork = entry.restUntil > pollingSince ? now + REST_PER_WORK * (now - pollingSince) : 0;
     // Postgres refused its catalog, and calls must not have it asked again and again.
     const afterRefusal = written && error === undefined && before.state === "down" ? before.nextPollAt : 0;
+    // A good poll ends a long rest, which an earlier Retry-After or refusal had begun.
+    const stillOwed = error === undefined ? Math.min(entry.restUntil, now + REST_MS) : entry.restUntil;
     this.#entries.put({
       ...entry,
       health: written ? before : { ...before, ...found },
       claim: undefined,
       pollingSince: undefined,
-      restUntil: Math.max(entry.restUntil, afterWork, afterRefusal, now + retryAfterSeconds * 1000),
+      restUntil: Math.max(stillOwed, afterWork, afterRefusal, now + retryAfterSeconds * 1000),
     });
   }
 

@@ -97,6 +97,15 @@ test("calls cause no poll while the upstream has asked to be left alone", async 
   expect(pollsCausedBy(scene, () => scene.timetable.reportCall(UP), limited)).toEqual([100]);
 });
 
+test("a good poll ends the rest that the upstream had asked for", async () => {
+  const scene = await setUp();
+  const { world, timetable } = scene;
+  timetable.end(timetable.begin(UP), { ...BAD, retryAfterSeconds: 3600 });
+  timetable.end(timetable.begin(UP), GOOD);
+  world.now += 10_000;
+  expect(pollsCausedBy(scene, () => timetable.reportCall(UP, "timed out"), BAD)).toEqual([0]);
+});
+
 test("a failed call is forgotten after five minutes, and one to an unknown upstream stores nothing", async () => {
   const { world, timetable, entries } = await setUp();
   timetable.reportCall(UP, "timed out");
