@@ -118,6 +118,18 @@ test("a revocation whose commit is never confirmed is served after the next tick
   await expect.poll(async () => (await caller.send("tools/list")).status).toBe(401);
 });
 
+test("a write that waits for a poll which the Scheduler cannot begin answers 503, and may be sent again", async () => {
+  const tenant = await createTenant({}, stack);
+  const config = openConfig({ up: await startScriptedCatalog({ tools: [tool("a")] }) });
+  const restore = stack.loseAnswersFrom(/as ticket/);
+  const { status } = await tenant.api("PUT", "/config?wait=true", config);
+  restore();
+  expect(status).toBe(503);
+
+  await tenant.must("PUT", "/config?wait=true", config);
+  expect(await statusOf(tenant, "up")).toMatchObject({ state: "up" });
+});
+
 test("a gateway whose Scheduler is empty, as after an upgrade, goes on polling", async () => {
   const upstream = await startScriptedCatalog({ tools: [tool("a")] });
   const tenant = await createTenant({}, stack);

@@ -2,6 +2,7 @@ import { schedulerOf } from "../../contracts/scheduler.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
 import type { Env } from "../env.ts";
 import type { Claim } from "../store/polls.ts";
+import { unavailable } from "../store/scheduler-link.ts";
 import { pollerFor } from "./poll.ts";
 
 /** An invocation has six connections, and the database needs one. The queue's `max_batch_size` is the same. */
@@ -39,9 +40,9 @@ export async function pollNow(env: Env, tenant: string, names: string[]): Promis
     return;
   }
 
-  await schedulerOf(env).queuePolls(tenant, names);
+  await schedulerOf(env).queuePolls(tenant, names).catch(unavailable);
   for (let check = 0; check < QUEUE_WAIT.checks; check++) {
     await scheduler.wait(QUEUE_WAIT.pauseMs);
-    if (!(await schedulerOf(env).isAnyClaimed(tenant, names))) return;
+    if (!(await schedulerOf(env).isAnyClaimed(tenant, names).catch(unavailable))) return;
   }
 }

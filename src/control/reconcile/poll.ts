@@ -20,6 +20,7 @@ import {
   recordCatalog,
   recordFailure,
 } from "../store/polls.ts";
+import { unavailable } from "../store/scheduler-link.ts";
 import { asksForOAuth, explainNeed } from "./accounts.ts";
 import { Collector } from "./collector.ts";
 import { explainFailure } from "./errors.ts";
@@ -78,7 +79,7 @@ function guardedFetch(local: boolean): CatalogQuery["fetchPublic"] {
  * running poll. Only the database and the Scheduler make it throw.
  */
 async function pollOne(env: Env, order: PollOrder, earlier: Promise<unknown>[]): Promise<boolean> {
-  const begun = await schedulerOf(env).beginPoll(order);
+  const begun = await schedulerOf(env).beginPoll(order).catch(unavailable);
   if (begun === undefined || begun === "busy") return begun !== "busy";
   const settings = upstreamSchema.parse(begun.settings);
   const poll = { ...begun, settings: { ...settings, url: upstreamUrl(begun.name, settings) } };
@@ -94,7 +95,8 @@ async function pollOne(env: Env, order: PollOrder, earlier: Promise<unknown>[]):
   if (!("error" in found) && poll.profile === null) await waitAtMost(TURN_MS, Promise.allSettled(earlier));
   const outcome = outcomeOf(poll, found);
   if (outcome.written) await write(env, poll, found, outcome.waitSeconds);
-  await schedulerOf(env).endPoll({ tenant: poll.tenant, name: poll.name, claim: poll.claim }, outcome);
+  const { tenant, name, claim } = poll;
+  await schedulerOf(env).endPoll({ tenant, name, claim }, outcome).catch(unavailable);
   return true;
 }
 

@@ -27,10 +27,12 @@ export class SchedulerUnavailable extends PosternError {
   readonly code = "scheduler";
 }
 
+/** Catches the failure of a call to the Scheduler. An error's class does not survive the call, not even Postgres's. */
+export function unavailable(cause: unknown): never {
+  throw new SchedulerUnavailable(`The Scheduler is unavailable (${cause})`);
+}
+
 export function linkToScheduler(env: { SCHEDULER: Namespace<SchedulerLink> }): SchedulerLink {
-  const unavailable = (cause: unknown): never => {
-    throw new SchedulerUnavailable(`The Scheduler is unavailable (${cause})`);
-  };
   return {
     expectWrite: (tenant) => schedulerOf(env).expectWrite(tenant).catch(unavailable),
     healthOf: (tenant, names) => schedulerOf(env).healthOf(tenant, names).catch(unavailable),
