@@ -10,7 +10,8 @@ import {
   startScriptedUpstream,
 } from "../support/scripted-calls.ts";
 import { NEWER, OLDER, openSession, scriptedStateful, sessionOf } from "../support/sessions.ts";
-import { startPrivateStack } from "../support/stack.ts";
+import { slowJson } from "../support/slow-body.ts";
+import { sharedStack, startPrivateStack } from "../support/stack.ts";
 
 /* A call is judged by the revision that is current when it leaves, however long it waited. */
 
@@ -20,17 +21,7 @@ const _meta = {
   "io.modelcontextprotocol/clientCapabilities": {},
 };
 
-/** A request body of which only the first byte is sent until `finish` is called. */
-function slowBody(message) {
-  const bytes = new TextEncoder().encode(JSON.stringify({ jsonrpc: "2.0", id: 1, ...message }));
-  const rest = Promise.withResolvers();
-  async function* chunks() {
-    yield bytes.subarray(0, 1);
-    await rest.promise;
-    yield bytes.subarray(1);
-  }
-  return { body: ReadableStream.from(chunks()), finish: rest.resolve };
-}
+const slowBody = (message) => slowJson({ jsonrpc: "2.0", id: 1, ...message });
 
 async function revocableCaller(tenant, claims = {}) {
   const { id, token } = await tenant.must("POST", "/tokens", { subject: "alice", ...claims });
@@ -231,4 +222,55 @@ test("deployed, a 2026 client waits for a slow error's own status, and a 2025 cl
 test("a body that does not arrive in time is a 408", async () => {
   const { status, error } = await stalled;
   expect([status, error.message]).toEqual([408, "The request's body did not arrive within 30 seconds"]);
+});
+
+describe("an admin's write whose body arrives late", () => {
+  /** Gives a function that sends the rest of the body, and gives the status. */
+  async function beginWrite(tenant, method, path, value) {
+    const token = await tenant.token({ admin: "write" });
+    const { body, length, finish } = slowJson(value);
+    const answer = fetch(`${sharedStack().url}/api/v1/tenants/${tenant.name}${path}`, {
+      method,
+      headers: {
+        Authorization: `Bearer ${token}`,
+        "Content-Type": "application/json",
+        "Content-Length": length,
+      },
+      body,
+      duplex: "half",
+    });
+    await tenant.api("GET", "", undefined, { token });
+    return async () => {
+      finish();
+      return (await answer).status;
+    };
+  }
+
+  test("issues no token once the keys are revoked", async () => {
+    const tenant = await createTenant({});
+    const finish = await beginWrite(tenant, "POST", "/tokens", { subject: "eve", admin: "write" });
+    await tenant.must("POST", "/keys/rotate", { revoke: true });
+    expect(await finish()).toBe(401);
+  });
+
+  test("does not bring back a deleted tenant", async () => {
+    const tenant = await createTenant({});
+    const finish = await beginWrite(tenant, "PUT", "/config", {});
+    await tenant.must("DELETE", "");
+    expect(await finish()).toBe(401);
+    expect((await tenant.api("GET", "")).status).toBe(404);
+  });
+
+  test("does not reach a new tenant of the name", async () => {
+    const tenant = await createTenant({});
+    const finish = await beginWrite(tenant, "POST", "/tokens", { subject: "eve", admin: "write" });
+    await tenant.must("DELETE", "");
+    await tenant.must("PUT", "/config", {});
+    expect(await finish()).toBe(401);
+  });
+
+  test("is saved if its token still holds", async () => {
+    const finish = await beginWrite(await createTenant({}), "PUT", "/secrets/key", { value: "s3cret" });
+    expect(await finish()).toBe(200);
+  });
 });

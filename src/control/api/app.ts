@@ -3,7 +3,7 @@ import { discardBody } from "../../platform/discard-body.ts";
 import { LIMITS } from "../../platform/limits.ts";
 import { auditRequests } from "../audit/middleware.ts";
 import { auditRoutes } from "../audit/routes.ts";
-import { authenticate, withinTenant } from "./authorize.ts";
+import { authenticate, awaitBody, withinTenant } from "./authorize.ts";
 import { answerError, Problem } from "./problem.ts";
 import { newRouter } from "./router.ts";
 import { accountRoutes } from "./routes/accounts.ts";
@@ -83,6 +83,7 @@ app.use(
   auditRequests,
   authenticate,
   bodyLimit({ maxSize: LIMITS.documentBytes, onError: refuseLargeBody }),
+  awaitBody,
 );
 app.use(`${BASE}/tenants/:tenant/*`, withinTenant);
 for (const routes of ROUTES) app.route(BASE, routes);

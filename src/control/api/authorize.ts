@@ -22,7 +22,26 @@ const DOCUMENT_EDIT =
 
 /** Lets in the operator and tenants' admin tokens, and holds read-only tokens to reading. */
 export const authenticate = createMiddleware<ApiEnv>(async (c, next) => {
-  if (isLogin(c)) return next();
+  if (!isLogin(c)) await admit(c);
+  await next();
+});
+
+/** A client decides how long its body takes, so a tenant's admin is judged again once all of it is here. */
+export const awaitBody = createMiddleware<ApiEnv>(async (c, next) => {
+  if (isLogin(c) || !c.req.raw.body) return next();
+  await c.req.arrayBuffer().catch(() => {
+    throw new Problem(400, "The body did not arrive whole.");
+  });
+  await admitAgain(c);
+  await next();
+});
+
+/** Call it after a wait in which the token may have been revoked, or its tenant deleted. */
+export async function admitAgain(c: ApiContext): Promise<void> {
+  if (c.var.admin.tenant !== undefined) await admit(c);
+}
+
+async function admit(c: ApiContext): Promise<void> {
   const token = bearerOf(c);
   if (token === undefined) throw new Problem(401, "Send an admin token as Authorization: Bearer TOKEN.");
 
@@ -36,8 +55,7 @@ export const authenticate = createMiddleware<ApiEnv>(async (c, next) => {
 
   c.set("db", db);
   c.set("admin", admin);
-  await next();
-});
+}
 
 export function bearerOf({ req }: ApiContext): string | undefined {
   return /^Bearer +(.+)$/i.exec(req.header("Authorization") ?? "")?.[1];
