@@ -72,6 +72,26 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
         return result;
       });
     },
+    /** Holds back the answer to the next transaction that has such a statement, while others go on. */
+    holdAnswerTo(statement: RegExp) {
+      const [arrived, released] = [Promise.withResolvers(), Promise.withResolvers()];
+      const restore = intercept(running.database, (transaction) => async (work) => {
+        let isHeld = false;
+        const watched = (session) => ({
+          query(text, params) {
+            isHeld ||= statement.test(text);
+            return session.query(text, params);
+          },
+        });
+        const result = await transaction((session) => work(watched(session)));
+        if (!isHeld) return result;
+        restore();
+        arrived.resolve(undefined);
+        await released.promise;
+        return result;
+      });
+      return { arrived: arrived.promise, release: () => released.resolve(undefined) };
+    },
     stopDatabase: () => running.database.close(),
     startDatabase: () => running.database.open(),
     db,

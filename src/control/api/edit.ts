@@ -9,6 +9,7 @@ import { isForeignKeyViolation, isUniqueViolation } from "../store/database.ts";
 import { readDocument, replaceDocument, type StoredDocument } from "../store/documents.ts";
 import { deleteSecret } from "../store/secrets.ts";
 import { flagSchema, isWaiting, writeQuery, writtenSchema } from "./acknowledge.ts";
+import { admitAgain } from "./authorize.ts";
 import { ensureTenant } from "./creation.ts";
 import { differencesSchema, preview, warningsFor } from "./preview.ts";
 import { exists, invalid, notFound, Problem } from "./problem.ts";
@@ -76,6 +77,7 @@ export async function editDocument(c: ApiContext, edit: Edit): Promise<Edited> {
       return edited;
     }
     await scheduler.wait(Math.random() * Math.min(FIRST_BACKOFF_MS * 2 ** attempt, LONGEST_BACKOFF_MS));
+    await admitAgain(c);
   }
   throw new Problem(503, "Too many writers are changing this tenant at once. Nothing was saved; try again.");
 }

@@ -7,8 +7,16 @@ import { commitChange } from "../../store/changes.ts";
 import type { Database } from "../../store/database.ts";
 import { absentServers } from "../../store/parts.ts";
 import { readKeys, refuseIfKeysChanged, requireUnrevoked } from "../../store/tenants.ts";
-import { insertToken, listTokens, readToken, revokeToken, type TokenRecord } from "../../store/tokens.ts";
+import {
+  insertToken,
+  listTokens,
+  readToken,
+  requireLiveToken,
+  revokeToken,
+  type TokenRecord,
+} from "../../store/tokens.ts";
 import { acknowledge, unchanged, writeQuery, writtenSchema } from "../acknowledge.ts";
+import { admitAgain } from "../authorize.ts";
 import { callerSchema } from "../caller.ts";
 import { pageOf, pageQuery, pageSchema } from "../paging.ts";
 import { notFound, Problem } from "../problem.ts";
@@ -138,6 +146,8 @@ tokenRoutes.openapi(
       { tenant, actor, action: "token.create", target: id, publishes: false },
       [
         requireUnrevoked(db, tenant, keySet.keys),
+        // The keys may have been revoked after the caller was let in, and before they were read.
+        ...(actor.tokenId ? [requireLiveToken(db, tenant, actor.tokenId)] : []),
         insertToken(db, tenant, {
           id,
           claims,
@@ -147,7 +157,10 @@ tokenRoutes.openapi(
           expiresAt,
         }),
       ],
-    ).catch(refuseIfKeysChanged);
+    ).catch(async (error) => {
+      await admitAgain(c);
+      return refuseIfKeysChanged(error);
+    });
     return c.json({ id, token, expiresAt, ...(await acknowledge(c, tenant, position)), warnings }, 201);
   },
 );
