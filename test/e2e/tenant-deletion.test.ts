@@ -163,6 +163,31 @@ test("a deletion that is cut off finishes after a restart by itself, and late re
   expect(await namesOf("sign-in")).toEqual([]);
 });
 
+test("an account is revoked even if its person's object wakes during the deletion", async () => {
+  const { tenant, person, issuer } = await startOAuthTenant({ gateway: stack });
+  const alice = await person("alice");
+  const timesLogged = (event) =>
+    stack.logs.filter((l) => l.includes(event) && l.includes(tenant.name)).length;
+  // The first keeps her object waking, and the second stops the deletion before it reaches the accounts.
+  await stack.sql("alter table people rename to no_people");
+  await alice.connectAccount();
+  const accountToken = issuer.issued.at(-2);
+  expect(await issuer.provider.AccessToken.find(accountToken)).toMatchObject({ accountId: "alice@notes" });
+  await eventually(() => expect(timesLogged("people.index_failed")).toBeGreaterThan(1));
+  await stack.sql("alter table tokens rename to no_tokens");
+  const deleted = tenant.api("DELETE", "");
+  await eventually(() => expect(timesLogged("deletion.failed")).toBeGreaterThan(0));
+  const woken = stack.holdAnswerTo(/"tokenPrivateKey" from tenants/);
+  await woken.arrived;
+  woken.release();
+  await stack.sql("alter table no_people rename to people");
+  await stack.sql("alter table no_tokens rename to tokens");
+
+  expect((await deleted).status).toBe(200);
+  expect(await issuer.provider.AccessToken.find(accountToken)).toBeUndefined();
+  await eventually(async () => expect((await objectRows(stack)).join()).not.toContain("Person"));
+});
+
 test("the command says when it creates a tenant, and deletes one only when told twice", async () => {
   const { url, adminToken } = sharedStack();
   const tenant = tenantAt(sharedStack(), `typo-${crypto.randomUUID()}`);

@@ -3,7 +3,9 @@ import { PersonObject, type PersonSummary } from "../../people/person/person.ts"
 import type { Env } from "../env.ts";
 import { connect, type Database } from "../store/database.ts";
 import { deletePerson, upsertPerson } from "../store/people.ts";
-import { readKeys } from "../store/tenants.ts";
+import { isDeleting, readKeys } from "../store/tenants.ts";
+
+const AWAIT_DELETION_MS = 60_000;
 
 /** A person's Durable Object. It runs in the control Worker, which alone can write the index in Postgres. */
 export class Person extends PersonObject<Env> {
@@ -15,6 +17,9 @@ export class Person extends PersonObject<Env> {
     const db = connect(this.env);
     if (await this.#belongsTo(db, tenant, subject)) {
       await (summary ? upsertPerson(db, summary) : deletePerson(db, tenant, subject));
+    } else if (summary?.accounts.length && (await isDeleting(db, tenant))) {
+      // Only the deletion has the key with which to revoke them.
+      await this.ctx.storage.setAlarm(Date.now() + AWAIT_DELETION_MS);
     } else if (await this.env.PUBLISHER.getByName(tenant).hasDeleted()) {
       await this.ctx.storage.deleteAll();
     }
