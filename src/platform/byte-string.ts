@@ -2,11 +2,16 @@
 declare const Buffer: {
   from(buffer: ArrayBufferLike, offset: number, length: number): { toString(encoding: "latin1"): string };
   from(chars: string, encoding: "latin1"): Uint8Array;
+  byteLength(text: string): number;
 };
 
 const NOT_ASCII = /[\x80-\xff]/;
 
 const lenientDecoder = new TextDecoder();
+
+export function utf8Length(text: string): number {
+  return Buffer.byteLength(text);
+}
 
 /**
  * UTF-8 that has not been decoded, held as a string with one character for each byte. Searching that is

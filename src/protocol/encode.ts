@@ -1,4 +1,5 @@
 import { type Blocks, lineBreakIn } from "../platform/blocks.ts";
+import { utf8Length } from "../platform/byte-string.ts";
 import type { Outcome, RequestId, RpcNotification } from "./jsonrpc.ts";
 
 const LF = 0x0a;
@@ -13,6 +14,13 @@ export function sizeOf(message: Pieces): number {
   let size = 0;
   for (const piece of message) size += typeof piece === "string" ? 2 * piece.length : piece.length;
   return size;
+}
+
+/** The bytes that the pieces are sent as. */
+export function byteLengthOf(message: Pieces): number {
+  let length = 0;
+  for (const piece of message) length += typeof piece === "string" ? utf8Length(piece) : piece.length;
+  return length;
 }
 
 export function encodeAnswer(id: RequestId | undefined, outcome: Outcome): Pieces {

@@ -1,4 +1,5 @@
 import type { Blocks } from "../platform/blocks.ts";
+import { ByteString } from "../platform/byte-string.ts";
 
 /* Finds the structure of JSON text without building its values. Scalars are left for a parser to judge. */
 
@@ -21,6 +22,8 @@ const SAFE_DIGITS = 15;
 /** A character outside Latin-1, or the first byte of one in UTF-8. A short text is not worth searching for it. */
 const WIDE = /[\xc4-\uffff]/;
 const SHORT_TEXT = 4096;
+
+const WINDOW_BYTES = 64 * 1024;
 
 /** The index of the quote that closes the string opened at `start`, or the end of the text. */
 function closingQuote(json: string, start: number): number {
@@ -126,18 +129,17 @@ export function innerMembers(json: Blocks, most: number): Span[] {
   let lastString = 0;
   let inString = false;
   let offset = 0;
-  // It starts a part at 1 if the last one ended in the middle of an escape.
+  // It starts a window at 1 if the last one ended in the middle of an escape.
   let at = 0;
-  for (const part of json.parts) {
-    const words = new DataView(part.buffer, part.byteOffset, part.length);
-    for (; at < part.length; at++) {
+  for (const chars of windowsOf(json)) {
+    for (; at < chars.length; at++) {
       if (inString) {
-        at = endOfString(part, words, at);
-        if (at >= part.length) break;
+        at = endOfString(chars, at);
+        if (at >= chars.length) break;
         inString = false;
         continue;
       }
-      const byte = part[at] as number;
+      const byte = chars.charCodeAt(at);
       const closes = byte === CLOSE_OBJECT || byte === CLOSE_ARRAY;
       if (open?.start === offset + at && byte <= SPACE) {
         open.start++;
@@ -156,33 +158,31 @@ export function innerMembers(json: Blocks, most: number): Span[] {
         open = { nameStart: lastString, start: offset + at + 1, end: 0 };
       }
     }
-    at -= part.length;
-    offset += part.length;
+    at -= chars.length;
+    offset += chars.length;
   }
   return spans;
 }
 
-/** The index of the quote that ends a string. If it goes on in the next part: the length, plus 1 within an escape. */
-function endOfString(bytes: Uint8Array, words: DataView, start: number): number {
+/** The index of the quote that ends a string. If it goes on in the next window: the length, plus 1 within an escape. */
+function endOfString(chars: string, start: number): number {
   for (let from = start; ; ) {
-    const quote = nextQuote(bytes, words, from);
+    const found = chars.indexOf('"', from);
+    const quote = found === -1 ? chars.length : found;
     let backslashes = 0;
-    while (quote - backslashes > from && bytes[quote - backslashes - 1] === BACKSLASH) backslashes++;
+    while (quote - backslashes > from && chars.charCodeAt(quote - backslashes - 1) === BACKSLASH)
+      backslashes++;
     if (backslashes % 2 === 0) return quote;
-    if (quote === bytes.length) return quote + 1;
+    if (found === -1) return quote + 1;
     from = quote + 1;
   }
 }
 
-/** Or else the length. It tests eight bytes a step, which beats a call of the runtime's search for every quote. */
-function nextQuote(bytes: Uint8Array, words: DataView, from: number): number {
-  let at = from;
-  for (const last = bytes.length - 8; at <= last; at += 8) {
-    // XOR turns a quote into a zero byte, and only a zero byte gains its top bit when 1 is taken from it.
-    const a = words.getInt32(at, true) ^ 0x22222222;
-    const b = words.getInt32(at + 4, true) ^ 0x22222222;
-    if (((((a - 0x01010101) | 0) & ~a) | (((b - 0x01010101) | 0) & ~b)) & 0x80808080) break;
+/** Searching a string is quicker than searching bytes, even with the copy. A short one is cheap to collect. */
+function* windowsOf({ parts }: Blocks): Generator<string> {
+  for (const part of parts) {
+    for (let start = 0; start < part.length; start += WINDOW_BYTES) {
+      yield ByteString.of(part.subarray(start, start + WINDOW_BYTES)).chars;
+    }
   }
-  while (at < bytes.length && bytes[at] !== QUOTE) at++;
-  return at;
 }

@@ -33,6 +33,17 @@ describe.each(["stateless", "stateful"])("on the %s route", (mode) => {
     expect(upstream.calls()).toEqual([]);
   });
 
+  test.each([
+    ["as it came", []],
+    ["after a policy has read it", [{ use: "redact", detect: ["email"] }]],
+  ])("a large result that is not ASCII arrives whole %s", async (_how, policies) => {
+    const data = "é😀\ud800".repeat(MiB / 8);
+    const { upstream, alice } = await gateway({ mode, policies });
+    upstream.onCall = withData(JSON.stringify(data));
+    const { body } = await alice.call("work", {}, { id: "ü" });
+    expect([body.id, body.result.structuredContent.data === data]).toEqual(["ü", true]);
+  });
+
   test("a result too costly to parse is served unless a policy reads it, and then says that the call was made", async () => {
     const data = repeated("[1.0,2.0]", 4 * MiB);
     const audited = await gateway({ mode, policies: [{ use: "audit" }] });

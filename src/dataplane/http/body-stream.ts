@@ -120,8 +120,9 @@ export class MessageBody implements OutgoingBody {
   /** Ends the wait for the write that is under way, which an abort alone need not do. */
   #giveUp: (() => void) | undefined;
 
-  constructor() {
-    const { readable, writable } = new IdentityTransformStream();
+  /** `length` is the message's, in bytes. With a `Content-Length`, neither end has chunks to frame. */
+  constructor(length: number) {
+    const { readable, writable } = new FixedLengthStream(length);
     this.body = readable;
     this.#writer = writable.getWriter();
   }

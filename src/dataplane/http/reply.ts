@@ -2,7 +2,14 @@ import { LIMITS } from "../../platform/limits.ts";
 import { Lease } from "../../platform/memory.ts";
 import { Timers } from "../../platform/timers.ts";
 import { type Accepted, acceptedForms } from "../../protocol/accept.ts";
-import { asEvent, encodeAnswer, encodeNotification, type Pieces, sizeOf } from "../../protocol/encode.ts";
+import {
+  asEvent,
+  byteLengthOf,
+  encodeAnswer,
+  encodeNotification,
+  type Pieces,
+  sizeOf,
+} from "../../protocol/encode.ts";
 import type { ClientEra } from "../../protocol/era.ts";
 import type { Outcome, Refusal, RequestId, RpcNotification, RpcRequest } from "../../protocol/jsonrpc.ts";
 import { connectionError, needsState } from "../../upstream/errors.ts";
@@ -178,7 +185,7 @@ export class Reply implements Channel {
       this.#begin(status, whole, headers);
       this.#finish();
     } else {
-      const outgoing = new MessageBody();
+      const outgoing = new MessageBody(byteLengthOf(message));
       this.#begin(status, outgoing.body, headers);
       this.#end(outgoing, message);
     }
