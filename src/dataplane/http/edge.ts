@@ -40,7 +40,8 @@ export async function serveAtEdge(inbound: Inbound): Promise<void> {
   const admitting = admit(inbound, message, [method.scope]);
   const { access, call } = admitting instanceof Promise ? await admitting : admitting;
   if (stateful && needsCallerSession(access, call)) return toCallerSession(inbound, body);
-  const outcome = await method.answer(access, call, reply);
+  const answering = method.answer(access, call, reply);
+  const outcome = answering instanceof Promise ? await answering : answering;
   if (stateful && call.method === "initialize") await openSession(access, call, reply);
   reply.answer(outcome);
 }

@@ -27,18 +27,29 @@ interface Page {
 export function list(
   kind: Kind,
   member: string,
-): (access: Access, call: Call, channel: Channel) => Promise<Success> {
-  return async (access, call, { memory }) => {
+): (access: Access, call: Call, channel: Channel) => Success | Promise<Success> {
+  /** Each view's list, if it is one page. That is held weakly, since the cache accounts for its memory. */
+  const wholeLists = new WeakMap<View, { era: ClientEra; json: WeakRef<SharedText> }>();
+
+  async function answerWithPage(access: Access, call: Call, memory: Lease): Promise<Success> {
     const { view } = access;
-    const fingerprint = view.listing(kind).fingerprint ?? (await view.fingerprint(kind));
+    const { era } = call.client;
+    const fingerprint = await view.fingerprint(kind);
     const { cursor } = call.params;
     const start = cursor === undefined || cursor === null ? 0 : await startOf(access, fingerprint, cursor);
-    const page = pageOf(access, call.client.era, kind, fingerprint, start, memory);
-    const { json, end, total } = page instanceof Promise ? await page : page;
+    const { json, end, total } = await pageOf(access, era, kind, fingerprint, start, memory);
+    if (start === 0 && end === total) wholeLists.set(view, { era, json: new WeakRef(json) });
     // A client that reads slowly holds the page even after the cache has let go of it.
-    if (!memory.tryTake(json.length)) await memory.take(json.length);
+    await memory.take(json.length);
     const nextCursor = end < total ? `${end}.${await signOffset(access, fingerprint, end)}` : undefined;
     return ownResult(access, call, { nextCursor }, [[member, json]]);
+  }
+
+  return (access, call, { memory }) => {
+    const known = call.params.cursor === undefined ? wholeLists.get(access.view) : undefined;
+    const json = known?.era === call.client.era && known.json.deref();
+    if (json && memory.tryTake(json.length)) return ownResult(access, call, {}, [[member, json]]);
+    return answerWithPage(access, call, memory);
   };
 }
 
