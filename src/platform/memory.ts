@@ -151,8 +151,8 @@ export class Lease {
   }
 
   /** Waits for room, or throws `OutOfMemory`. It gives no promise if there is room now. */
-  take(bytes: number): void | Promise<void> {
-    if (!this.tryTake(bytes)) return this.#wait(bytes, () => this.tryTake(bytes));
+  take(bytes: number): Promise<void> | undefined {
+    return this.tryTake(bytes) ? undefined : this.#wait(bytes, () => this.tryTake(bytes));
   }
 
   /**

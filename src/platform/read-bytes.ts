@@ -21,24 +21,24 @@ export function declaredLength({ headers }: Request | Response): number | undefi
 }
 
 /**
- * The body of a request or response, charged to `memory` as it is read. Once it is known to be over `limit`
- * it gives undefined, and leaves the rest.
+ * A request's body, charged to `memory` as it is read. A small one is given as the runtime read it. Once the body is
+ * known to be over `limit` it gives undefined, and leaves the rest.
  */
-export async function readBytes(
-  message: Request | Response,
+export function readBytes(
+  request: Request,
   limit: number,
-  memory?: Lease,
-): Promise<ByteString | undefined> {
-  const declared = declaredLength(message);
-  if (declared !== undefined && declared > limit) return undefined;
-  if ((declared !== undefined && declared <= LARGEST_READ) || !message.body) {
-    if (memory && !memory.tryTake(declared ?? 0)) await memory.take(declared ?? 0);
-    return ByteString.of(new Uint8Array(await message.arrayBuffer()));
+  memory: Lease,
+): Promise<ArrayBuffer | ByteString | undefined> {
+  const declared = declaredLength(request);
+  if (declared !== undefined && declared > limit) return Promise.resolve(undefined);
+  if ((declared !== undefined && declared <= LARGEST_READ) || !request.body) {
+    return memory.take(declared ?? 0)?.then(() => request.arrayBuffer()) ?? request.arrayBuffer();
   }
-  const blocks = await readBlocks(message.body, limit, memory);
-  const bytes = blocks && new ByteString(blocks.chars);
-  blocks?.recycle();
-  return bytes;
+  return readBlocks(request.body, declared ?? 0, limit, memory).then((blocks) => {
+    const bytes = blocks && new ByteString(blocks.chars);
+    blocks?.recycle();
+    return bytes;
+  });
 }
 
 /**
@@ -56,7 +56,7 @@ export async function readOrCancel(
   try {
     if (declared > limit) return undefined;
     await memory?.grow(declared);
-    blocks = await readBlocks(response.body, limit, memory, declared);
+    blocks = await readBlocks(response.body, declared, limit, memory, declared);
     return blocks;
   } finally {
     if (!blocks) await response.body.cancel().catch(() => {});
@@ -66,6 +66,7 @@ export async function readOrCancel(
 /** Charges each buffer before it reads into it, but for the bytes that are `paid` for. */
 async function readBlocks(
   body: ReadableStream,
+  declared: number,
   limit: number,
   memory: Lease | undefined,
   paid = 0,
@@ -78,7 +79,8 @@ async function readBlocks(
       await memory?.grow(Math.min(size, Math.max(length + size - paid, 0)));
       let { buffer } = size === BLOCK_BYTES ? newBlock() : new Uint8Array(size);
       for (let filled = 0; filled < size; ) {
-        const min = Math.min(size - filled, limit + 1 - length);
+        // Only for bytes that are sure to come: the standard lets a stream that ends short of `min` fail.
+        const min = Math.max(Math.min(size - filled, declared - length), 1);
         const { done, value } = await reader.read(new Uint8Array(buffer, filled), { min });
         if (!value) throw new TypeError("The body was cancelled");
         // A read takes the buffer away, and gives it back as another object.

@@ -1,4 +1,4 @@
-import type { ByteString } from "../platform/byte-string.ts";
+import { ByteString } from "../platform/byte-string.ts";
 import { LIMITS } from "../platform/limits.ts";
 import { isObject, type Json, parseJson } from "./json.ts";
 import {
@@ -21,7 +21,20 @@ function badRequest(code: number, message: string): Refusal {
   return new Refusal(code, message, { status: 400 });
 }
 
-export function parseBody(body: ByteString, shape = shapeOf(body.chars)): Json {
+function notJson(): Refusal {
+  return badRequest(PARSE_ERROR, "Parse error: the body is not JSON in UTF-8");
+}
+
+/** Throws a `Refusal` unless the bytes are UTF-8. */
+export function textOfBody(body: ArrayBuffer | ByteString): string {
+  try {
+    return body instanceof ByteString ? body.text(decoder) : decoder.decode(body);
+  } catch {
+    throw notJson();
+  }
+}
+
+export function parseBody(text: string, shape = shapeOf(text)): Json {
   if (shape.depth > LIMITS.requestDepth) {
     throw badRequest(
       INVALID_REQUEST,
@@ -29,9 +42,9 @@ export function parseBody(body: ByteString, shape = shapeOf(body.chars)): Json {
     );
   }
   try {
-    return parseJson(body.text(decoder), shape);
+    return parseJson(text, shape);
   } catch {
-    throw badRequest(PARSE_ERROR, "Parse error: the body is not JSON in UTF-8");
+    throw notJson();
   }
 }
 

@@ -88,6 +88,7 @@ describe("bad requests", () => {
     ["{", -32700, /not JSON/],
     ["", -32700, /not JSON/],
     [Buffer.from([0x22, 0xff, 0x22]), -32700, /UTF-8/],
+    [Buffer.from([0x22, 0xf0, 0x9f, 0x98, 0x22]), -32700, /UTF-8/],
     ['[{"jsonrpc":"2.0","id":1,"method":"ping"}]', -32600, /batches/],
     ['{"id":1,"method":"ping"}', -32600, /jsonrpc/],
     ['{"jsonrpc":"2.0","id":1}', -32600, /method/],
@@ -97,6 +98,14 @@ describe("bad requests", () => {
   ])("%s is a 400 that names the cause", async (body, code, cause) => {
     const { status, error } = await alice.send("ping", {}, { era, body });
     expect({ status, ...error }).toEqual({ status: 400, code, message: expect.stringMatching(cause) });
+  });
+
+  test("a body that ends within a character leaves nothing for later ones, which may have a BOM", async () => {
+    expect((await alice.send("ping", {}, { era, body: Buffer.from([0x22, 0xf0, 0x9f]) })).status).toBe(400);
+    for (const id of ["é", "😀"]) {
+      const body = `\ufeff${JSON.stringify({ jsonrpc: "2.0", id, method: "ping" })}`;
+      expect((await alice.send("ping", {}, { era, body })).body).toEqual({ jsonrpc: "2.0", id, result: {} });
+    }
   });
 
   test.each([

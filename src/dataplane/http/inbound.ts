@@ -1,3 +1,4 @@
+import { ByteString } from "../../platform/byte-string.ts";
 import { LIMITS, MiB } from "../../platform/limits.ts";
 import { LARGEST_LEASE } from "../../platform/memory.ts";
 import { declaredLength, readBytes } from "../../platform/read-bytes.ts";
@@ -6,7 +7,7 @@ import { eraOfRequest } from "../../protocol/bridge/eras.ts";
 import type { Call } from "../../protocol/era.ts";
 import type { Json } from "../../protocol/json.ts";
 import { httpRefusal, type Refusal, type RpcRequest } from "../../protocol/jsonrpc.ts";
-import { parseBody } from "../../protocol/request.ts";
+import { parseBody, textOfBody } from "../../protocol/request.ts";
 import { costOf, shapeOf } from "../../protocol/scan.ts";
 import { type Access, type Operation, reauthorize } from "../admission/authorize.ts";
 import type { Reply } from "./reply.ts";
@@ -42,7 +43,10 @@ export async function readMessage({ http, reply }: Inbound): Promise<Json> {
   const body = await timers.within(LIMITS.requestBodySeconds * 1000, reading, tooSlow);
   if (!body) throw httpRefusal(413, `The request is over the limit of ${LIMITS.requestBytes / MiB} MiB`);
 
-  const shape = shapeOf(body.chars);
+  // Text may take twice the memory of its bytes, so a large body is decoded only once there is room.
+  const isLarge = body instanceof ByteString;
+  const chars = isLarge ? body.chars : textOfBody(body);
+  const shape = shapeOf(chars);
   const cost = REQUEST_OBJECTS_BYTES + costOf(shape);
   if (memory.bytes + cost > LARGEST_LEASE) {
     throw httpRefusal(
@@ -52,7 +56,7 @@ export async function readMessage({ http, reply }: Inbound): Promise<Json> {
   }
   if (!memory.tryTake(cost)) await memory.take(cost);
   memory.settle();
-  return parseBody(body, shape);
+  return parseBody(isLarge ? textOfBody(body) : chars, shape);
 }
 
 /** The `name` in a request's params, from its header or from a copy of a small body. Nothing is decided by it. */

@@ -1,7 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Blocks } from "../../../src/platform/blocks.ts";
-import { ByteString } from "../../../src/platform/byte-string.ts";
 import { acceptedForms } from "../../../src/protocol/accept.ts";
 import { BULK_BYTES, decodeWithin, wholeResult } from "../../../src/protocol/decode.ts";
 import { asEvent, encodeAnswer } from "../../../src/protocol/encode.ts";
@@ -14,7 +13,6 @@ const SEEDED = { seed: 20260728, numRuns: 200 };
 const CUTS = fc.array(fc.nat(200), { maxLength: 60, size: "max" });
 const PADDING = "x".repeat(BULK_BYTES);
 
-const bytes = (text) => ByteString.of(Buffer.from(text));
 const joined = (pieces) => pieces.map((piece) => piece.text?.() ?? piece).join("");
 
 /** Cuts bytes at each offset, counted from the end, which is where a padded message has its structure. */
@@ -40,7 +38,7 @@ function attempt(parse) {
 describe("relaying JSON", () => {
   test("any value in a request is written as it was read", async () => {
     await fc.assert(
-      fc.property(jsonText, (text) => JSON.stringify(parseBody(bytes(text))) === text),
+      fc.property(jsonText, (text) => JSON.stringify(parseBody(text)) === text),
       SEEDED,
     );
   });
@@ -56,6 +54,12 @@ describe("relaying JSON", () => {
       expect(JSON.stringify(wholeResult(success))).toBe(result);
     });
     await fc.assert(survives, SEEDED);
+  });
+
+  test.each([0, 1, 2, 3])("escapes may lie anywhere in a long string (%i)", async (shift) => {
+    const content = JSON.stringify(["x".repeat(shift) + '\\"'.repeat(BULK_BYTES / 2)]);
+    const { result, bulk } = await relayed(`{"content":${content},"isError":true}`);
+    expect([result, bulk[0][1].text() === content]).toEqual([{ isError: true }, true]);
   });
 
   test("a large result's payload is not parsed, and its other members are", async () => {
@@ -109,7 +113,7 @@ describe("relaying JSON", () => {
   });
 
   test("brackets inside strings do not count as nesting", () => {
-    expect(parseBody(bytes(JSON.stringify(["\\", "[".repeat(500)])))).toHaveLength(2);
+    expect(parseBody(JSON.stringify(["\\", "[".repeat(500)]))).toHaveLength(2);
   });
 });
 
