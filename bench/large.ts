@@ -13,7 +13,7 @@ import { MANNERS } from "./rig/upstream.ts";
 
 const FORMS = ["json", "sse"] as const;
 const WARM_UP_ROUNDS = 2;
-const ROUNDS = 15;
+const ROUNDS = 41;
 /** Each server's part of a round: so many connections, each making so many calls in turn. */
 const CONNECTIONS = 4;
 const CALLS_EACH = 4;

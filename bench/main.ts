@@ -15,7 +15,7 @@ program
   .name("npm run bench --")
   .description("Measures the gateway beside a bare Worker and mcp-proxy, and prints Markdown.")
   .addArgument(new Argument("[rows...]", "what to measure").choices(NAMES).default(NAMES, "all"))
-  .option("--rounds <count>", "rounds for each server in a row", positive, 9)
+  .option("--rounds <count>", "rounds for each server in a row", positive, 21)
   .option("--seconds <count>", "length of a round", positive, 1)
   .parse();
 

@@ -10,7 +10,7 @@ import { openSession, startMcpProxy } from "./rig/mcp-proxy.ts";
 import { type Post, post, resultOf } from "./rig/messages.ts";
 import { signedInToken } from "./rig/sign-in.ts";
 import { configOf, memberToken, personOf, serverOf } from "./rig/tenant.ts";
-import { MANNERS, type MannerName } from "./rig/upstream.ts";
+import { MANNERS, type MannerName, TRACES_PATH } from "./rig/upstream.ts";
 
 const CALLERS = 5000;
 
@@ -86,6 +86,7 @@ export const ROWS: Record<string, Row> = {
       { ...postern(setting, "modern"), name: "Postern, no policy" },
     ],
   },
+  traces: { title: "`tools/call` with every call traced", subjects: tracedCalls },
 };
 
 export function throughputConfig(upstreamOrigin: string): object {
@@ -177,6 +178,19 @@ async function scripts(setting: Setting): ReturnType<Row["subjects"]> {
       isRight: (reply) => isAnswer(reply, JSON.stringify(ANSWER)),
     },
     { ...call, name: "Postern, a plain call" },
+  ];
+}
+
+/** Traces are a setting of the whole tenant, so the traced calls go to another. */
+async function tracedCalls(setting: Setting): ReturnType<Row["subjects"]> {
+  const { gateway, upstreamOrigin } = setting;
+  const traces = { url: upstreamOrigin + TRACES_PATH };
+  const config = { ...configOf(upstreamOrigin, ["modern"]), export: { traces } };
+  await gateway.api("PUT", "/config?wait=true", config, "traced");
+  const token = await memberToken(gateway, 0, "traced");
+  return [
+    { ...postern({ gateway, token }, "modern"), url: gateway.endpoint("modern", "traced") },
+    { ...postern(setting, "modern"), name: "Postern, no traces" },
   ];
 }
 

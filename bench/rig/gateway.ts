@@ -12,7 +12,7 @@ export interface Gateway extends Running {
   endpoint(server: string, tenant?: string): string;
   /** Calls a path under the tenant in the management API, and throws on a refusal. */
   api<Answer>(method: string, path: string, body?: object, tenant?: string): Promise<Answer>;
-  token(claims: object): Promise<string>;
+  token(claims: object, tenant?: string): Promise<string>;
 }
 
 export function bundleOf(worker: BuiltWorker): string {
@@ -52,7 +52,7 @@ export async function startGateway(options: Partial<StackOptions> = {}): Promise
     stack,
     endpoint: (server, tenant = "bench") => `${stack.url}/t/${tenant}/servers/${server}/mcp`,
     api,
-    token: async (claims) => (await api<{ token: string }>("POST", "/tokens", claims)).token,
+    token: async (claims, tenant) => (await api<{ token: string }>("POST", "/tokens", claims, tenant)).token,
     [Symbol.asyncDispose]: () => resources.disposeAsync(),
   };
 }

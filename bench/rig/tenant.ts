@@ -23,6 +23,6 @@ export function personOf(index: number): string {
   return `person-${index}@example.com`;
 }
 
-export function memberToken(gateway: Gateway, index = 0): Promise<string> {
-  return gateway.token({ subject: personOf(index), teams: [TEAM], scopes: ["search"] });
+export function memberToken(gateway: Gateway, index = 0, tenant?: string): Promise<string> {
+  return gateway.token({ subject: personOf(index), teams: [TEAM], scopes: ["search"] }, tenant);
 }

@@ -29,6 +29,9 @@ export const MANNERS = {
   "large-sse": { version: VERSION_2025, tools: 100, large: true, stream: true },
 } satisfies Record<string, Manner>;
 
+/** Where it takes spans, as a collector would. */
+export const TRACES_PATH = "/v1/traces";
+
 export type MannerName = keyof typeof MANNERS;
 
 export function startUpstream(): Promise<Running> {
@@ -51,6 +54,8 @@ function serve(request: IncomingMessage, response: ServerResponse): void {
   const manner = manners.get(request.url?.slice(1) ?? "");
   if (manner && request.method === "POST") {
     receive(manner, request, response);
+  } else if (request.url === TRACES_PATH) {
+    request.resume().on("end", () => response.end());
   } else {
     response.writeHead(request.method === "DELETE" ? 200 : 405).end();
   }
