@@ -44,9 +44,8 @@ export async function readMessage({ http, reply }: Inbound): Promise<Json> {
   if (!body) throw httpRefusal(413, `The request is over the limit of ${LIMITS.requestBytes / MiB} MiB`);
 
   // Text may take twice the memory of its bytes, so a large body is decoded only once there is room.
-  const isLarge = body instanceof ByteString;
-  const chars = isLarge ? body.chars : textOfBody(body);
-  const shape = shapeOf(chars);
+  let text = body instanceof ByteString ? undefined : textOfBody(body);
+  const shape = shapeOf(text ?? (body as ByteString).chars);
   const cost = REQUEST_OBJECTS_BYTES + costOf(shape);
   if (memory.bytes + cost > LARGEST_LEASE) {
     throw httpRefusal(
@@ -54,9 +53,13 @@ export async function readMessage({ http, reply }: Inbound): Promise<Json> {
       `The request has too many values: parsed, it would be over the limit of ${LARGEST_LEASE / MiB} MiB`,
     );
   }
-  if (!memory.tryTake(cost)) await memory.take(cost);
+  if (!memory.tryTake(cost)) {
+    // Only the bytes are charged, so only they are held during the wait.
+    text = undefined;
+    await memory.take(cost);
+  }
   memory.settle();
-  return parseBody(isLarge ? textOfBody(body) : chars, shape);
+  return parseBody(text ?? textOfBody(body), shape);
 }
 
 /** The `name` in a request's params, from its header or from a copy of a small body. Nothing is decided by it. */
