@@ -4,11 +4,11 @@ import type { Env } from "../env.ts";
 import type { PendingCall } from "../notify/pending-calls.ts";
 import type { DeletionProgress } from "../objects.ts";
 import { Ledger } from "../publish/ledger.ts";
-import { retryDelay } from "../publish/schedule.ts";
+import { retryDelay, rewriteAt } from "../publish/schedule.ts";
 import { connect } from "../store/database.ts";
 import { deleteTenant, markDeleting } from "../store/deletion.ts";
 import { readPosition } from "../store/tenants.ts";
-import { STEPS } from "./steps.ts";
+import { STEPS, TOMBSTONE_SECONDS, writeTombstone } from "./steps.ts";
 
 const JOB = "deletion/job";
 const REMAINS = "deletion/remains";
@@ -35,6 +35,8 @@ interface Remains {
   revision: number;
   /** Whether no later tenant has been seen yet. */
   isVacant: boolean;
+  /** Set if a head write that KV did not acknowledge may yet land on top of the tombstone. */
+  rewrite?: { tenant: string; tombstone: Head; until: number };
 }
 
 /**
@@ -84,7 +86,10 @@ export class Deletion {
   /** Does what is due, and sets the alarm. Gives false if the alarm is for publication instead. */
   async run(): Promise<boolean> {
     const job = this.#job();
-    if (!job) return this.#isStillVacant();
+    if (!job) {
+      await this.#rewriteTombstone();
+      return this.#isStillVacant();
+    }
 
     await this.#storage.setAlarm(Date.now() + WATCHDOG_MS);
     try {
@@ -123,7 +128,7 @@ export class Deletion {
       await scheduler.wait(SETTLE_MS);
       job.done.push("storage");
       // Before the name is free, or this would lose the first announcement of a new tenant.
-      this.#emptyStorage(job, { revision: tombstone.revision, isVacant: true });
+      this.#emptyStorage(job, tombstone);
     }
     await deleteTenant(db, tenant);
     kv.delete(JOB);
@@ -139,17 +144,48 @@ export class Deletion {
     return { keys: row.keys, tombstone };
   }
 
-  /** Empties every table and key, whoever made it. `deleteAll` could not keep these two in the same transaction. */
-  #emptyStorage(job: Job, remains: Remains): void {
+  /** Empties every table and key, whoever made it. `deleteAll` could not keep the rest in the same transaction. */
+  #emptyStorage(job: Job, tombstone: Head): void {
     const { kv, sql } = this.#storage;
+    const ledger = new Ledger(sql);
+    const { doubtedAt, headWriteAt } = ledger.state;
+    const remains: Remains = { revision: tombstone.revision, isVacant: true };
     const query = "select name from sqlite_master where type = 'table'";
     const tables = Array.from(sql.exec<{ name: string }>(query), ({ name }) => name);
     this.#storage.transactionSync(() => {
       for (const name of tables) if (!/^(?:_|sqlite_)/.test(name)) sql.exec(`delete from "${name}"`);
       for (const [key] of [...kv.list()]) kv.delete(key);
+      if (doubtedAt !== undefined) {
+        // In the ledger, so that a later tenant's head is written again too.
+        ledger.update({ doubtedAt, headWriteAt });
+        remains.rewrite = { tenant: job.tenant, tombstone, until: Date.now() + TOMBSTONE_SECONDS * 1000 };
+      }
       kv.put(JOB, job);
       kv.put(REMAINS, remains);
     });
+  }
+
+  /** Writes the tombstone again when a head would be, if an earlier write is in doubt and the name is still free. */
+  async #rewriteTombstone(): Promise<void> {
+    const remains = this.#remains();
+    if (!remains?.isVacant || !remains.rewrite) return;
+    const { tenant, tombstone, until } = remains.rewrite;
+    const ledger = new Ledger(this.#storage.sql);
+    const { doubtedAt } = ledger.state;
+    if (rewriteAt(ledger.state) <= Date.now()) {
+      ledger.update({ headWriteAt: Date.now(), doubtedAt: Date.now() });
+      await this.#storage.setAlarm(Date.now() + WATCHDOG_MS);
+      try {
+        await writeTombstone(this.#env, tenant, tombstone);
+        ledger.update({ doubtedAt });
+      } catch (error) {
+        logFailure("deletion.failed", { tenant, error: messageOf(error) });
+      }
+      ledger.update({ headWriteAt: Date.now() });
+    }
+    // This may replace the alarm of an announcement, which `#isStillVacant` then finds, or that of a new deletion.
+    const next = this.isUnderWay ? Date.now() : rewriteAt(ledger.state);
+    if (this.isUnderWay || next < until) await this.#storage.setAlarm(next);
   }
 
   /** A poll that ends late still announces its change. Publishing that would fail, and be retried, for ever. */
@@ -165,7 +201,7 @@ export class Deletion {
       await this.#storage.setAlarm(Date.now() + WATCHDOG_MS);
       return true;
     }
-    this.#storage.kv.put<Remains>(REMAINS, { ...remains, isVacant: false });
+    this.#storage.kv.put<Remains>(REMAINS, { revision: remains.revision, isVacant: false });
     return false;
   }
 

@@ -36,7 +36,7 @@ const OBJECTS_AT_A_TIME = 100;
 const VALUES_AT_A_TIME = 400;
 
 /** Far longer than any lease, so an isolate that knew the tenant still finds the tombstone. */
-const TOMBSTONE_SECONDS = 7 * 86_400;
+export const TOMBSTONE_SECONDS = 7 * 86_400;
 
 export interface StepContext {
   env: Env;
@@ -52,9 +52,13 @@ export interface StepContext {
 /** Gives false if there is more to do. A step may be cut off at any await, and is then taken again. */
 type Step = (context: StepContext) => Promise<boolean | undefined>;
 
+export function writeTombstone(env: Env, tenant: string, tombstone: Head): Promise<void> {
+  return env.SNAPSHOTS.put(headKey(tenant), JSON.stringify(tombstone), { expirationTtl: TOMBSTONE_SECONDS });
+}
+
 export const STEPS: Record<string, Step> = {
   async head({ env, tenant, tombstone }) {
-    await env.SNAPSHOTS.put(headKey(tenant), JSON.stringify(tombstone), { expirationTtl: TOMBSTONE_SECONDS });
+    await writeTombstone(env, tenant, tombstone);
   },
 
   async streams({ env, tenant, tombstone }) {

@@ -62,7 +62,7 @@ function renewalAt({ current, written, staleSince }: Situation): number {
 }
 
 /** An unacknowledged write may land at any time, so the head is written over it at doubling intervals. */
-function rewriteAt({ doubtedAt, headWriteAt }: Situation): number {
+export function rewriteAt({ doubtedAt, headWriteAt }: State): number {
   if (doubtedAt === undefined) return NEVER;
   return headWriteAt + Math.max(FIRST_REWRITE_MS, headWriteAt - doubtedAt);
 }
