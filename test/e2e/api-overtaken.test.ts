@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { createTenant, startPrivateStack } from "../support/harness.ts";
 
-/* An admin's write that was let in, and that a revocation or a deletion overtakes before it commits. */
+/* An admin's write that was let in, and that a revocation, a block or a deletion overtakes before it commits. */
 
 const LAST_CHECK = /as blocked/;
 
@@ -13,7 +13,7 @@ beforeAll(async () => {
 
 /** Stops the write after each of these statements in turn. Gives a function that lets it end, and gives the status. */
 async function pausedWrite(tenant, [method, path, body], statements) {
-  const token = await tenant.token({ admin: "write" });
+  const token = await tenant.token({ subject: "mallory", admin: "write" });
   let held = stack.holdAnswerTo(statements[0]);
   const answer = tenant.api(method, path, body, { token });
   await held.arrived;
@@ -36,6 +36,16 @@ test("no token is issued under the new keys for a token that the old ones signed
   expect(await finish()).toBe(401);
   const { items } = await tenant.must("GET", "/tokens");
   expect(items.filter(({ revokedAt }) => !revokedAt)).toEqual([]);
+});
+
+test("no token is issued for an admin who is blocked meanwhile", async () => {
+  const tenant = await createTenant({}, stack);
+  const write = ["POST", "/tokens", { subject: "eve", admin: "write" }];
+  const finish = await pausedWrite(tenant, write, [LAST_CHECK, LAST_CHECK]);
+  await tenant.must("PUT", "/people/mallory/block");
+  expect(await finish()).toBe(401);
+  const { items } = await tenant.must("GET", "/tokens");
+  expect(items.map(({ subject }) => subject)).toEqual(["mallory"]);
 });
 
 test("an edit that lost a race is not tried again once the keys are revoked", async () => {

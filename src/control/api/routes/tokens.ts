@@ -6,6 +6,7 @@ import { nameSchema } from "../../config/schema.ts";
 import { commitChange } from "../../store/changes.ts";
 import type { Database } from "../../store/database.ts";
 import { absentServers } from "../../store/parts.ts";
+import { requireUnblocked } from "../../store/people.ts";
 import { readKeys, refuseIfKeysChanged, requireUnrevoked } from "../../store/tenants.ts";
 import {
   insertToken,
@@ -121,7 +122,7 @@ tokenRoutes.openapi(
     responses: { 201: json("The token", issuedSchema), ...refusals },
   }),
   async (c) => {
-    const { db } = c.var;
+    const { db, tokenHolder } = c.var;
     const { actor } = c.var.admin;
     const { tenant } = c.req.valid("param");
     const { expiresInSeconds, admin, label, ...claims } = c.req.valid("json");
@@ -148,6 +149,8 @@ tokenRoutes.openapi(
         requireUnrevoked(db, tenant, keySet.keys),
         // The keys may have been revoked after the caller was let in, and before they were read.
         ...(actor.tokenId ? [requireLiveToken(db, tenant, actor.tokenId)] : []),
+        // A block revokes only the admin tokens that its subject had issued by then.
+        ...(tokenHolder ? [requireUnblocked(db, tenant, tokenHolder.subject)] : []),
         insertToken(db, tenant, {
           id,
           claims,
