@@ -13,7 +13,7 @@ vi.mock("../../../src/control/store/deletion.ts", () => ({
   deleteTenant: async () => {},
 }));
 vi.mock("../../../src/control/deletion/steps.ts", async (original) => {
-  const steps: any = await original();
+  const steps = await original();
   return { ...steps, STEPS: { head: steps.STEPS.head } };
 });
 
