@@ -1,4 +1,5 @@
-import { get } from "node:http";
+import { once } from "node:events";
+import { get, request } from "node:http";
 import { beforeAll, describe, expect, test } from "vitest";
 import { LIMITS } from "../../src/platform/limits.ts";
 import { ERAS, sendMcp, sharedStack } from "../support/harness.ts";
@@ -188,6 +189,18 @@ describe("limits", () => {
       { era, body: bodyOf(sized(LIMITS.requestBytes + 1)) },
     );
     expect([status, error.message]).toEqual([413, expect.stringContaining("4 MiB")]);
+  });
+
+  test("a Content-Length beside chunks does not lift the limit", async () => {
+    const headers = {
+      Authorization: `Bearer ${await tenant.token()}`,
+      "Content-Type": "application/json",
+      "Content-Length": 1,
+      "Transfer-Encoding": "chunked",
+    };
+    const sent = request(alice.url, { method: "POST", headers }).end(sized(LIMITS.requestBytes + 1));
+    const [response] = await once(sent, "response");
+    expect(response.resume().statusCode).toBe(413);
   });
 
   test("a request that never ends is refused once it passes the limit", async () => {

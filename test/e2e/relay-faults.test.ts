@@ -118,6 +118,11 @@ describe.each(ERAS)("a %s upstream", (era) => {
       "compressed",
       (response, text) => sendJson(response, gzipSync(text), 200, { "Content-Encoding": "gzip" }),
     ],
+    [
+      "in chunks beside a Content-Length",
+      (response, text) =>
+        void response.writeHead(200, { "Content-Length": 1, "Transfer-Encoding": "chunked" }).end(text),
+    ],
     ["as an event", (response, text) => void openStream(response).end(`data: ${text}\n\n`)],
   ])("may send 16 MiB %s, and no more", async (_how, send) => {
     upstream.onCall = (request, response) => send(response, answerOfSize(request, LIMIT));
