@@ -1,5 +1,6 @@
 import { glob, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { UnsecuredJWT } from "jose";
 import { beforeAll, expect, test } from "vitest";
 import { auditEntries } from "../support/audit.ts";
@@ -9,6 +10,7 @@ import { startScriptedCatalog, tool } from "../support/scripted-catalog.ts";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
+const LONGER_THAN_A_REST_MS = 5000;
 const unavailable = () => new Response(null, { status: 503 });
 
 let stack: Awaited<ReturnType<typeof startPrivateStack>>;
@@ -29,6 +31,8 @@ async function settledCaller(tenant, upstream) {
   const caller = await tenant.caller("main");
   await tenant.must("POST", `/upstreams/${upstream}/refresh?wait=true`);
   await expect.poll(unpublished).toEqual([]);
+  // An announcement that a load has overtaken still causes one, after the Publisher's rest.
+  for (let seen = -1; seen !== queries; await pause(LONGER_THAN_A_REST_MS)) seen = queries;
   return caller;
 }
 
