@@ -25,16 +25,18 @@ const SHORT_TEXT = 4096;
 
 const WINDOW_BYTES = 64 * 1024;
 
-/** The index of the quote that closes the string opened at `start`, or the end of the text. */
-function closingQuote(json: string, start: number): number {
-  let quote = json.indexOf('"', start + 1);
-  while (quote !== -1) {
+/** The index of the quote that ends a string. If the text ends first: its length, plus 1 within an escape. */
+function endOfString(chars: string, start: number): number {
+  for (let from = start; ; ) {
+    const found = chars.indexOf('"', from);
+    const quote = found === -1 ? chars.length : found;
     let backslashes = 0;
-    while (json.charCodeAt(quote - 1 - backslashes) === BACKSLASH) backslashes++;
+    while (quote - backslashes > from && chars.charCodeAt(quote - backslashes - 1) === BACKSLASH)
+      backslashes++;
     if (backslashes % 2 === 0) return quote;
-    quote = json.indexOf('"', quote + 1);
+    if (found === -1) return quote + 1;
+    from = quote + 1;
   }
-  return json.length;
 }
 
 /** What one pass over a JSON text tells of the value that it would be parsed into. */
@@ -56,7 +58,7 @@ export function shapeOf(json: string): Shape {
   for (let at = 0; at < json.length; at++) {
     const byte = json.charCodeAt(at);
     if (byte === QUOTE) {
-      at = closingQuote(json, at);
+      at = endOfString(json, at + 1);
     } else if (byte === COMMA || byte === COLON) {
       shape.values++;
     } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
@@ -162,20 +164,6 @@ export function innerMembers(json: Blocks, most: number): Span[] {
     offset += chars.length;
   }
   return spans;
-}
-
-/** The index of the quote that ends a string. If it goes on in the next window: the length, plus 1 within an escape. */
-function endOfString(chars: string, start: number): number {
-  for (let from = start; ; ) {
-    const found = chars.indexOf('"', from);
-    const quote = found === -1 ? chars.length : found;
-    let backslashes = 0;
-    while (quote - backslashes > from && chars.charCodeAt(quote - backslashes - 1) === BACKSLASH)
-      backslashes++;
-    if (backslashes % 2 === 0) return quote;
-    if (found === -1) return quote + 1;
-    from = quote + 1;
-  }
 }
 
 /** Searching a string is quicker than searching bytes, even with the copy. A short one is cheap to collect. */
