@@ -1,4 +1,5 @@
 import { stem } from "porter2";
+import { utf8Length } from "../platform/byte-string.ts";
 import { wordsOf } from "./terms.ts";
 import { STOP_WORDS } from "./vocabulary.ts";
 
@@ -9,8 +10,6 @@ const TOPIC = /^\D{2,24}$/;
 
 /** Most servers have tools that begin so, and they tell none apart. */
 const COMMON_VERBS = new Set(["get", "list", "create", "update", "delete", "set", "add", "remove"]);
-
-const encoder = new TextEncoder();
 
 /** Says what kinds of tools there are, such as `github (40): issue, pull, branch`, in bounded room. */
 export function overviewOf(tools: { name: string; upstream: string }[]): string {
@@ -52,5 +51,5 @@ function topicsOf(tools: { name: string }[], upstream: string): string[] {
 
 /** As JSON, where a line break takes two. */
 function bytesOf(text: string): number {
-  return encoder.encode(JSON.stringify(text)).length;
+  return utf8Length(JSON.stringify(text));
 }

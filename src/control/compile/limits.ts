@@ -1,3 +1,4 @@
+import { utf8Length } from "../../platform/byte-string.ts";
 import { MiB } from "../../platform/limits.ts";
 
 /** Catalogs come from upstreams, so these keep a server within KV's values and a Worker's memory whatever they send. */
@@ -20,10 +21,8 @@ export const TENANT_BYTES = {
   shapedDefinitions: 8 * MiB,
 } as const;
 
-const encoder = new TextEncoder();
-
 export function jsonBytes(value: unknown): number {
-  return encoder.encode(JSON.stringify(value)).length;
+  return utf8Length(JSON.stringify(value));
 }
 
 export function inMiB(bytes: number): string {

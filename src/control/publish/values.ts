@@ -1,3 +1,4 @@
+import { utf8Length } from "../../platform/byte-string.ts";
 import { Texts } from "./storage.ts";
 
 const KV_VALUE_BYTES = 25 * 1024 * 1024;
@@ -5,7 +6,7 @@ const KV_VALUE_BYTES = 25 * 1024 * 1024;
 /** A value that KV will never take must not enter a draft, or no later change could be published. */
 function refuseOversize(key: string, text: string): void {
   if (text.length * 3 <= KV_VALUE_BYTES) return;
-  const bytes = new TextEncoder().encode(text).length;
+  const bytes = utf8Length(text);
   if (bytes > KV_VALUE_BYTES) {
     throw new Error(
       `The value ${key} has ${bytes} bytes, past KV's limit of 25 MiB. Expose less in one server.`,

@@ -1,5 +1,6 @@
 import { PromptSchema, ResourceSchema, ResourceTemplateSchema, ToolSchema } from "@modelcontextprotocol/core";
 import type { Kind } from "../../contracts/snapshot.ts";
+import { utf8Length } from "../../platform/byte-string.ts";
 import { hashOf } from "../../platform/hash.ts";
 import { LIMITS } from "../../platform/limits.ts";
 import { canonicalJson, isObject, type Json, type JsonObject, parseJson } from "../../protocol/json.ts";
@@ -15,8 +16,6 @@ const SHAPES = {
   template: { schema: ResourceTemplateSchema, nameField: "uriTemplate" },
   prompt: { schema: PromptSchema, nameField: "name" },
 } as const;
-
-const encoder = new TextEncoder();
 
 function isDeeperThan(value: Json | undefined, depth: number): boolean {
   if (!isObject(value) && !Array.isArray(value)) return false;
@@ -65,7 +64,7 @@ export async function examine(kind: Kind, item: Json): Promise<PolledObject> {
     name,
     hash,
     definition,
-    bytes: encoder.encode(definition).length,
+    bytes: utf8Length(definition),
     reason: tooDeep
       ? `definition: nested more than ${LIMITS.requestDepth} deep`
       : problemOf(kind, name, definition),

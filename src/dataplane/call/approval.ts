@@ -3,6 +3,7 @@ import type { Signer } from "../../keys/signed.ts";
 import { type Approval, Approvals, approvalUrl, type HeldCall } from "../../people/approvals/approvals.ts";
 import { APPROVAL_LIMITS } from "../../people/approvals/ledger.ts";
 import { personOf } from "../../people/person/address.ts";
+import { utf8Length } from "../../platform/byte-string.ts";
 import { isInputRequired } from "../../protocol/bridge/input.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { Refusal } from "../../protocol/jsonrpc.ts";
@@ -42,7 +43,7 @@ export async function withApproval(
   if (call.method === "completion/complete") return refuse(REFUSALS.completion);
   const args = JSON.stringify(params.arguments ?? {});
   const most = APPROVAL_LIMITS.argumentBytes;
-  if (args.length > most || new TextEncoder().encode(args).length > most) return refuse(REFUSALS.size);
+  if (args.length > most || utf8Length(args) > most) return refuse(REFUSALS.size);
 
   const { keys } = await revision.value<TenantValue>(revision.manifest.tenant);
   const signer = { keyring: env.POSTERN_KEYRING, tenant: revision.tenant, keys };

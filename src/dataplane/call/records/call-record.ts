@@ -1,5 +1,6 @@
 import type { CallOutcome, CallRecord } from "../../../contracts/call-record.ts";
 import { addressIn } from "../../../platform/address.ts";
+import { utf8Length } from "../../../platform/byte-string.ts";
 import type { AuditEntry } from "../../../policies/pipeline.ts";
 import { contextInHeaders, traceIdOf } from "../../../protocol/trace-context.ts";
 import { tokenIdOf } from "../../admission/identity/identity.ts";
@@ -40,7 +41,7 @@ export function callRecord(
   }
 
   function whole(json: string): string | undefined {
-    if (json.length <= ARGUMENT_BYTES && new TextEncoder().encode(json).length <= ARGUMENT_BYTES) return json;
+    if (json.length <= ARGUMENT_BYTES && utf8Length(json) <= ARGUMENT_BYTES) return json;
     truncated = true;
     return undefined;
   }
