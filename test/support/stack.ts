@@ -23,6 +23,15 @@ export interface PrivateStackOptions extends Partial<StackOptions> {
   serviceBindings?: Record<string, unknown>;
 }
 
+/** A transaction's work, which shows `see` each statement before it is sent. */
+const watching = (work, see: (text: string) => void) => (session) =>
+  work({
+    query(text, params) {
+      see(text);
+      return session.query(text, params);
+    },
+  });
+
 /** A stack for one test, or for one file if started in `beforeAll`. Cron fires only on `tick()`. */
 export async function startPrivateStack(options: PrivateStackOptions = {}) {
   const logs: string[] = [];
@@ -61,13 +70,10 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
     loseAnswersFrom(statement: RegExp) {
       let isLost = false;
       return intercept(running.database, (transaction) => async (work) => {
-        const watched = (session) => ({
-          query(text, params) {
-            isLost ||= statement.test(text);
-            return session.query(text, params);
-          },
+        const watched = watching(work, (text) => {
+          isLost ||= statement.test(text);
         });
-        const result = isLost || (await transaction((session) => work(watched(session))));
+        const result = isLost || (await transaction(watched));
         if (isLost) throw new Error("The connection was lost.");
         return result;
       });
@@ -77,13 +83,10 @@ export async function startPrivateStack(options: PrivateStackOptions = {}) {
       const [arrived, released] = [Promise.withResolvers(), Promise.withResolvers()];
       const restore = intercept(running.database, (transaction) => async (work) => {
         let isHeld = false;
-        const watched = (session) => ({
-          query(text, params) {
-            isHeld ||= statement.test(text);
-            return session.query(text, params);
-          },
+        const watched = watching(work, (text) => {
+          isHeld ||= statement.test(text);
         });
-        const result = await transaction((session) => work(watched(session)));
+        const result = await transaction(watched);
         if (!isHeld) return result;
         restore();
         arrived.resolve(undefined);
