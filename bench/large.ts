@@ -39,8 +39,12 @@ export async function benchLarge(workers: BuiltWorkers, upstreamOrigin: string):
     const buffered: Timing[] = [];
     const least: Timing[] = [];
     for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
-      own.push(await timed(gateway.endpoint(manner), gateway.pid, call));
-      least.push(await timed(bare.origin, bare.pid, call));
+      const pair = [
+        async () => own.push(await timed(gateway.endpoint(manner), gateway.pid, call)),
+        async () => least.push(await timed(bare.origin, bare.pid, call)),
+      ];
+      // They take turns to follow the Buffering Worker, which is still freeing memory when its part ends.
+      for (const measure of round % 2 === 0 ? pair : pair.toReversed()) await measure();
       buffered.push(await timed(buffer.origin, buffer.pid, call));
     }
     const shares = own.map(({ perSecond }, round) => perSecond / (least[round] as Timing).perSecond);

@@ -10,7 +10,7 @@ declare const Buffer: {
 
 export const BLOCK_BYTES = MiB / 2;
 
-const MOST_SPARE_BLOCKS = 48;
+const MOST_SPARE_BLOCKS = 88;
 
 /** The runtime searches for bytes many times faster than for a number. */
 const LINE_BREAKS = [Uint8Array.of(0x0a), Uint8Array.of(0x0d)];

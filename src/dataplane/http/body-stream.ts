@@ -110,42 +110,59 @@ export class BodyStream implements OutgoingBody {
 }
 
 /**
- * A body that is one large message. Unlike a `ReadableStream`, the runtime's own pipe says when it has done
- * with a chunk, so the message's blocks can be used again.
+ * A body that is one large message. It queues nothing, so the runtime has copied a chunk by the time it asks for
+ * the next, and the message's blocks can be used again. A `FixedLengthStream` would copy each twice.
  */
 export class MessageBody implements OutgoingBody {
   readonly body: ReadableStream<Uint8Array>;
   stalledSince = Number.POSITIVE_INFINITY;
-  readonly #writer: WritableStreamDefaultWriter<Uint8Array>;
-  /** Ends the wait for the write that is under way, which an abort alone need not do. */
-  #giveUp: (() => void) | undefined;
+  readonly #ended = Promise.withResolvers<boolean>();
+  #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
+  #unsent: Iterator<Uint8Array> | undefined;
 
   /** `length` is the message's, in bytes. With a `Content-Length`, neither end has chunks to frame. */
   constructor(length: number) {
-    const { readable, writable } = new FixedLengthStream(length);
-    this.body = readable;
-    this.#writer = writable.getWriter();
+    this.body = new ReadableStream<Uint8Array>(
+      {
+        expectedLength: length,
+        start: (controller) => {
+          this.#controller = controller;
+        },
+        pull: (controller) => this.#sendNext(controller),
+        cancel: () => this.#stop(false),
+      },
+      { highWaterMark: 0 },
+    );
   }
 
+  /** Call it before the runtime has the body. */
   async end(message: Pieces): Promise<void> {
-    try {
-      for (const chunk of chunksOf(message)) {
-        this.stalledSince = Date.now();
-        await new Promise((resolve, reject) => {
-          this.#giveUp = reject;
-          this.#writer.write(chunk).then(resolve, reject);
-        });
-      }
-    } catch {
-      return;
-    }
-    this.#writer.close().catch(() => {});
-    for (const piece of message) if (typeof piece !== "string") piece.recycle();
+    this.#unsent = chunksOf(message);
+    this.stalledSince = Date.now();
+    const wasTaken = await this.#ended.promise;
+    if (wasTaken) for (const piece of message) if (typeof piece !== "string") piece.recycle();
   }
 
   drop(): void {
-    this.#writer.abort(new Error("The client stopped reading")).catch(() => {});
-    this.#giveUp?.();
+    this.#controller?.error(new Error("The client stopped reading"));
+    this.#stop(false);
+  }
+
+  #sendNext(controller: ReadableStreamDefaultController<Uint8Array>): void {
+    const chunk = this.#unsent?.next().value;
+    this.stalledSince = Date.now();
+    if (chunk) {
+      controller.enqueue(chunk);
+    } else {
+      controller.close();
+      this.#stop(true);
+    }
+  }
+
+  #stop(wasTaken: boolean): void {
+    this.#controller = undefined;
+    this.#unsent = undefined;
+    this.#ended.resolve(wasTaken);
   }
 }
 
