@@ -15,21 +15,21 @@ const LARGEST_READ = 256 * 1024;
 const GROWTH = 8;
 
 /** The length of an encoded body says nothing of what it expands to. */
-export function declaredLength({ headers }: Request | Response): number | undefined {
-  const header = headers.has("content-encoding") ? null : headers.get("content-length");
+export function declaredLength(headers: Pick<Headers, "get">): number | undefined {
+  const header = headers.get("content-encoding") === null ? headers.get("content-length") : null;
   return header === null ? undefined : Number(header);
 }
 
 /**
  * A request's body, charged to `memory` as it is read. A small one is given as the runtime read it. Once the body is
- * known to be over `limit` it gives undefined, and leaves the rest.
+ * known to be over `limit` it gives undefined, and leaves the rest. `declared` is its `declaredLength`.
  */
 export function readBytes(
   request: Request,
+  declared: number | undefined,
   limit: number,
   memory: Lease,
 ): Promise<ArrayBuffer | ByteString | undefined> {
-  const declared = declaredLength(request);
   if (declared !== undefined && declared > limit) return Promise.resolve(undefined);
   if ((declared !== undefined && declared <= LARGEST_READ) || !request.body) {
     return memory.take(declared ?? 0)?.then(() => request.arrayBuffer()) ?? request.arrayBuffer();
@@ -51,7 +51,7 @@ export async function readOrCancel(
   memory?: Lease,
 ): Promise<Blocks | undefined> {
   if (!response.body) return new Blocks([]);
-  const declared = declaredLength(response) ?? 0;
+  const declared = declaredLength(response.headers) ?? 0;
   let blocks: Blocks | undefined;
   try {
     if (declared > limit) return undefined;

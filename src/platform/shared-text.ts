@@ -2,12 +2,16 @@ import { BLOCK_BYTES, Blocks } from "./blocks.ts";
 
 /** The room on each side of the text. */
 const MARGIN = 1024;
+const LAST_ASCII = 0x7f;
 
 const encoder = new TextEncoder();
 
 /** A text that many messages carry, such as a page of a list. It is encoded once, with room for the rest of a message. */
 export class SharedText extends Blocks {
   readonly #buffer: Uint8Array;
+  /** The ending that is in the buffer, and the offset after it. */
+  #after: string | undefined;
+  #end = 0;
 
   constructor(text: string) {
     const bytes = encoder.encode(text);
@@ -33,11 +37,24 @@ export class SharedText extends Blocks {
    */
   between(before: string, after: string): Uint8Array | undefined {
     const start = MARGIN - before.length;
-    const end = MARGIN + this.length;
-    if (start < 0 || encoder.encodeInto(before, this.#buffer.subarray(start, MARGIN)).read < before.length)
-      return;
-    const { read, written } = encoder.encodeInto(after, this.#buffer.subarray(end));
-    return read < after.length ? undefined : this.#buffer.subarray(start, end + written);
+    if (start < 0 || !this.#endWith(after)) return undefined;
+    // For a few characters, a loop is quicker than a call into the runtime.
+    for (let at = 0; at < before.length; at++) {
+      const code = before.charCodeAt(at);
+      if (code > LAST_ASCII) return undefined;
+      this.#buffer[start + at] = code;
+    }
+    return this.#buffer.subarray(start, this.#end);
+  }
+
+  /** Messages mostly end alike, so an ending is encoded only when it changes. False if it does not fit. */
+  #endWith(after: string): boolean {
+    if (after === this.#after) return true;
+    const from = MARGIN + this.length;
+    const { read, written } = encoder.encodeInto(after, this.#buffer.subarray(from));
+    this.#after = read === after.length ? after : undefined;
+    this.#end = from + written;
+    return this.#after !== undefined;
   }
 
   /** Other messages go on using it. */

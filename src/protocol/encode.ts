@@ -1,6 +1,6 @@
 import { type Blocks, lineBreakIn } from "../platform/blocks.ts";
 import { utf8Length } from "../platform/byte-string.ts";
-import type { Outcome, RequestId, RpcNotification } from "./jsonrpc.ts";
+import type { Outcome, RequestId, RpcNotification, Success } from "./jsonrpc.ts";
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -8,6 +8,8 @@ const SPACE = 0x20;
 
 /** A message in pieces, so that a large one is never copied whole. */
 export type Pieces = (string | Blocks)[];
+
+const encoded = new WeakMap<Success, Pieces>();
 
 /** The most memory that the pieces hold. */
 export function sizeOf(message: Pieces): number {
@@ -27,14 +29,23 @@ export function encodeAnswer(id: RequestId | undefined, outcome: Outcome): Piece
   if ("error" in outcome) return [JSON.stringify({ jsonrpc: "2.0", id, error: outcome.error })];
 
   const opening = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":`;
-  const result = JSON.stringify(outcome.result);
-  if (!outcome.bulk?.length) return [`${opening}${result}}`];
+  if (!outcome.bulk?.length) return [`${opening}${JSON.stringify(outcome.result)}}`];
+  return [opening, ...(encoded.get(outcome) ?? afterOpening(outcome))];
+}
 
+/** For a result with `bulk` that answers many requests, and is not modified: it is encoded only now. */
+export function encodedOnce(success: Success): Success {
+  encoded.set(success, afterOpening(success));
+  return success;
+}
+
+/** The rest of an answer, from where its result begins. */
+function afterOpening({ result, bulk = [] }: Success): Pieces {
   const pieces: Pieces = [];
-  for (const [name, json] of outcome.bulk) {
-    pieces.push(`${pieces.length === 0 ? `${opening}{` : ","}${JSON.stringify(name)}:`, json);
-  }
-  pieces.push(result === "{}" ? "}}" : `,${result.slice(1)}}`);
+  for (const [name, json] of bulk)
+    pieces.push(`${pieces.length === 0 ? "{" : ","}${JSON.stringify(name)}:`, json);
+  const others = JSON.stringify(result);
+  pieces.push(others === "{}" ? "}}" : `,${others.slice(1)}}`);
   return pieces;
 }
 

@@ -14,7 +14,7 @@ const BODILESS_STATUSES = [204, 205, 304];
 /** Passes one of the gateway's requests to the copy that serves its subject, and gives that copy's response. */
 export async function relay(request: Request, copies: Copies): Promise<Response> {
   const { method, headers, signal } = request;
-  const isSmall = (declaredLength(request) ?? Number.POSITIVE_INFINITY) <= SMALL_BODY;
+  const isSmall = (declaredLength(request.headers) ?? Number.POSITIVE_INFINITY) <= SMALL_BODY;
   const body = isSmall ? await request.bytes() : (request.body ?? undefined);
 
   const route = decodeRoute(headers.get(ROUTE_HEADER) ?? "");

@@ -1,6 +1,6 @@
 import { ByteString } from "../../platform/byte-string.ts";
 import { LIMITS, MiB } from "../../platform/limits.ts";
-import { LARGEST_LEASE } from "../../platform/memory.ts";
+import { LARGEST_LEASE, type Lease } from "../../platform/memory.ts";
 import { declaredLength, readBytes } from "../../platform/read-bytes.ts";
 import { mediaType } from "../../protocol/accept.ts";
 import { eraOfRequest } from "../../protocol/bridge/eras.ts";
@@ -8,7 +8,7 @@ import type { Call } from "../../protocol/era.ts";
 import type { Json } from "../../protocol/json.ts";
 import { httpRefusal, type Refusal, type RpcRequest } from "../../protocol/jsonrpc.ts";
 import { parseBody, textOfBody } from "../../protocol/request.ts";
-import { costOf, shapeOf } from "../../protocol/scan.ts";
+import { costOf, type Shape, shapeOf } from "../../protocol/scan.ts";
 import { type Access, type Operation, reauthorize } from "../admission/authorize.ts";
 import type { Reply } from "./reply.ts";
 
@@ -28,44 +28,66 @@ export interface Admitted {
   call: Call;
 }
 
-/** The JSON that a client posted. It is charged to the isolate's memory before it is parsed. */
-export async function readMessage({ http, reply }: Inbound): Promise<Json> {
-  if (http.method !== "POST") {
-    throw httpRefusal(405, "This endpoint takes POST and GET, and DELETE only for a session", {
-      allow: "GET, POST",
-    });
-  }
-  if (mediaType(http.headers.get("content-type") ?? "") !== "application/json") {
+/** A request's bytes, or undefined if they are over the limit. */
+type Posted = ArrayBuffer | ByteString | undefined;
+
+/** Reads what a client posted, for `messageIn`. If that takes too long, it refuses the request meanwhile. */
+export function readPosted({ http, access: { headers }, reply }: Inbound): Promise<Posted> {
+  if (mediaType(headers.get("content-type") ?? "") !== "application/json") {
     throw httpRefusal(415, "Content-Type must be application/json");
   }
-  const { memory, timers } = reply;
-  const reading = readBytes(http, LIMITS.requestBytes, memory);
-  const body = await timers.within(LIMITS.requestBodySeconds * 1000, reading, tooSlow);
-  if (!body) throw httpRefusal(413, `The request is over the limit of ${LIMITS.requestBytes / MiB} MiB`);
+  let seconds = 0;
+  reply.onTick = () => {
+    if (++seconds === LIMITS.requestBodySeconds) reply.refuse(tooSlow());
+  };
+  return readBytes(http, declaredLength(headers), LIMITS.requestBytes, reply.memory);
+}
+
+/** The JSON in what `readPosted` gave. It is charged to the isolate's memory before it is parsed. */
+export function messageIn(bytes: Posted, reply: Reply): Json | Promise<Json> {
+  reply.onTick = undefined;
+  if (reply.isAnswered) throw tooSlow();
+  if (!bytes) throw httpRefusal(413, `The request is over the limit of ${LIMITS.requestBytes / MiB} MiB`);
 
   // Text may take twice the memory of its bytes, so a large body is decoded only once there is room.
-  let text = body instanceof ByteString ? undefined : textOfBody(body);
-  const shape = shapeOf(text ?? (body as ByteString).chars);
+  const text = bytes instanceof ByteString ? undefined : textOfBody(bytes);
+  const shape = shapeOf(text ?? (bytes as ByteString).chars);
   const cost = REQUEST_OBJECTS_BYTES + costOf(shape);
+  const { memory } = reply;
   if (memory.bytes + cost > LARGEST_LEASE) {
     throw httpRefusal(
       413,
       `The request has too many values: parsed, it would be over the limit of ${LARGEST_LEASE / MiB} MiB`,
     );
   }
-  if (!memory.tryTake(cost)) {
-    // Only the bytes are charged, so only they are held during the wait.
-    text = undefined;
-    await memory.take(cost);
-  }
+  if (!memory.tryTake(cost)) return messageWhenRoom(bytes, shape, cost, memory);
   memory.settle();
-  return parseBody(text ?? textOfBody(body), shape);
+  return parseBody(text ?? textOfBody(bytes), shape);
+}
+
+/** Only the bytes are charged so far, so only they are held during the wait. */
+async function messageWhenRoom(
+  bytes: ArrayBuffer | ByteString,
+  shape: Shape,
+  cost: number,
+  memory: Lease,
+): Promise<Json> {
+  await memory.take(cost);
+  memory.settle();
+  return parseBody(textOfBody(bytes), shape);
+}
+
+/** The refusal of an HTTP method that has no meaning here. */
+export function wrongMethod(): Refusal {
+  return httpRefusal(405, "This endpoint takes POST and GET, and DELETE only for a session", {
+    allow: "GET, POST",
+  });
 }
 
 /** The `name` in a request's params, from its header or from a copy of a small body. Nothing is decided by it. */
 export async function peekAtName(http: Request): Promise<string | undefined> {
   const mirrored = http.headers.get("mcp-name");
-  if (mirrored !== null || (declaredLength(http) ?? Number.POSITIVE_INFINITY) > PEEK_BYTES)
+  if (mirrored !== null || (declaredLength(http.headers) ?? Number.POSITIVE_INFINITY) > PEEK_BYTES)
     return mirrored ?? undefined;
   const message = await http
     .clone()

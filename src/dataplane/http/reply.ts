@@ -29,6 +29,8 @@ const LOCAL_STATUS_WAIT_MS = 2500;
 const PROBE = { writes: 4, pauseMs: 25 };
 
 export interface ReplySettings {
+  /** The `Accept` header. */
+  accept: string | null;
   execution: Pick<ExecutionContext, "waitUntil">;
   tenant: string;
   local: boolean;
@@ -66,12 +68,12 @@ export class Reply implements Channel {
   #heartbeatsFrom = Number.POSITIVE_INFINITY;
   #isSlow = false;
   #isGone = false;
-  #isEnding = false;
+  #isAnswered = false;
 
   constructor(request: Request, settings: ReplySettings) {
     const { promise, resolve } = Promise.withResolvers<Response>();
     this.response = promise;
-    this.accepted = acceptedForms(request.headers.get("accept"));
+    this.accepted = acceptedForms(settings.accept);
     this.timers = new Timers(settings.execution);
     this.memory = new Lease(settings.tenant);
     this.#request = request;
@@ -91,6 +93,11 @@ export class Reply implements Channel {
 
   get isCancelled(): boolean {
     return this.#cancellation?.signal.aborted === true;
+  }
+
+  /** Whether the last message has been sent, or is on its way. */
+  get isAnswered(): boolean {
+    return this.#isAnswered;
   }
 
   cancel(reason?: unknown): void {
@@ -172,7 +179,7 @@ export class Reply implements Channel {
   }
 
   answer(outcome: Outcome, status = this.#statusOf(outcome)): void {
-    if (this.#isEnding) return;
+    if (this.#isAnswered) return;
     const json = encodeAnswer(this.id, outcome);
     const isStream = this.#stream !== undefined || (status === 200 && !this.accepted.json);
     const isEvent = isStream && this.accepted.stream;
@@ -182,6 +189,7 @@ export class Reply implements Channel {
     if (this.#stream) {
       this.#end(this.#stream, message);
     } else if (whole) {
+      this.#isAnswered = true;
       this.#begin(status, whole, headers);
       this.#finish();
     } else {
@@ -243,8 +251,8 @@ export class Reply implements Channel {
 
   /** Sends the last message, which stays charged until the client has taken it, has left or has stopped reading. */
   #end(outgoing: OutgoingBody, message: Pieces): void {
-    if (this.#isEnding) return;
-    this.#isEnding = true;
+    if (this.#isAnswered) return;
+    this.#isAnswered = true;
     this.timers.cancelAll();
     // Earlier messages may still be unsent. Otherwise this one is all that is left of the request.
     if (!this.#stream?.backedUp) this.memory.release();

@@ -2,6 +2,7 @@ import type { ExposedObject, Kind, SearchSettings } from "../../contracts/snapsh
 import { LIMITS, MiB } from "../../platform/limits.ts";
 import type { Lease } from "../../platform/memory.ts";
 import { SharedText } from "../../platform/shared-text.ts";
+import { encodedOnce } from "../../protocol/encode.ts";
 import type { Call, ClientEra } from "../../protocol/era.ts";
 import type { Json } from "../../protocol/json.ts";
 import { INVALID_PARAMS, Refusal, type Success } from "../../protocol/jsonrpc.ts";
@@ -21,6 +22,8 @@ interface Page {
   json: SharedText;
   end: number;
   total: number;
+  /** If it is the whole list, the result that carries it. */
+  whole?: Success;
 }
 
 /** Answers with a page of the caller's list of one kind, under the result's member `member`. */
@@ -29,7 +32,7 @@ export function list(
   member: string,
 ): (access: Access, call: Call, channel: Channel) => Success | Promise<Success> {
   /** Each view's list, if it is one page. That is held weakly, since the cache accounts for its memory. */
-  const wholeLists = new WeakMap<View, { era: ClientEra; json: WeakRef<SharedText> }>();
+  const wholeLists = new WeakMap<View, { era: ClientEra; page: WeakRef<Page> }>();
 
   async function answerWithPage(access: Access, call: Call, memory: Lease): Promise<Success> {
     const { view } = access;
@@ -37,8 +40,12 @@ export function list(
     const fingerprint = await view.fingerprint(kind);
     const { cursor } = call.params;
     const start = cursor === undefined || cursor === null ? 0 : await startOf(access, fingerprint, cursor);
-    const { json, end, total } = await pageOf(access, era, kind, fingerprint, start, memory);
-    if (start === 0 && end === total) wholeLists.set(view, { era, json: new WeakRef(json) });
+    const page = await pageOf(access, era, kind, fingerprint, start, memory);
+    const { json, end, total } = page;
+    if (start === 0 && end === total) {
+      page.whole ??= encodedOnce(ownResult(access, call, {}, [[member, json]]));
+      wholeLists.set(view, { era, page: new WeakRef(page) });
+    }
     // A client that reads slowly holds the page even after the cache has let go of it.
     await memory.take(json.length);
     const nextCursor = end < total ? `${end}.${await signOffset(access, fingerprint, end)}` : undefined;
@@ -47,13 +54,13 @@ export function list(
 
   return (access, call, { memory }) => {
     const known = call.params.cursor === undefined ? wholeLists.get(access.view) : undefined;
-    const json = known?.era === call.client.era && known.json.deref();
-    if (json && memory.tryTake(json.length)) return ownResult(access, call, {}, [[member, json]]);
+    const page = known?.era === call.client.era ? known.page.deref() : undefined;
+    if (page?.whole && memory.tryTake(page.json.length)) return page.whole;
     return answerWithPage(access, call, memory);
   };
 }
 
-/** Shared by all callers who have the same list. */
+/** Shared by all of a server's callers who have the same list. */
 function pageOf(
   { revision, view }: Access,
   era: ClientEra,
@@ -63,7 +70,7 @@ function pageOf(
   memory: Lease,
 ): Page | Promise<Page> {
   const end = start + view.server.pageSize;
-  return revision.derived(`page/${era.name}/${start}/${end}/${fingerprint}`, async () => {
+  return revision.derived(`page/${view.server.name}/${era.name}/${start}/${end}/${fingerprint}`, async () => {
     const search = kind === "tool" && view.server.search;
     const { definitions, total } = search
       ? await gatewayPage(view, search, start, end, memory)

@@ -26,11 +26,9 @@ const STATUSES = new Map([
 
 function result({ result: given, bulk }: Success, answering: Answering): Success {
   const typed = answering.upstreamVersion === VERSION_2026 && typeof given.resultType === "string";
-  const result: JsonObject = {
-    ...given,
-    resultType: typed ? given.resultType : "complete",
-    _meta: { ...(isObject(given._meta) ? given._meta : undefined), [SERVER_INFO]: answering.serverInfo },
-  };
+  const _meta: JsonObject = isObject(given._meta) ? { ...given._meta } : {};
+  _meta[SERVER_INFO] = answering.serverInfo;
+  const result: JsonObject = { ...given, resultType: typed ? given.resultType : "complete", _meta };
   if (result.resultType === "complete" && CACHEABLE.has(answering.method)) {
     result.ttlMs = Math.max(0, Math.floor(doubleOf(given.ttlMs)));
     result.cacheScope = "private";

@@ -1,7 +1,7 @@
 import { POSTERN_INFO } from "../../platform/product.ts";
 import type { UpstreamEra } from "../era.ts";
 import { withExtension } from "../extensions.ts";
-import { isObject } from "../json.ts";
+import { isObject, type JsonObject } from "../json.ts";
 import { encodeHeaderValue } from "./header-value.ts";
 import { mirroredName, mirroredValue } from "./mirrors.ts";
 import {
@@ -26,13 +26,11 @@ export const upstream2026: UpstreamEra = {
       const value = mirroredValue(mirror, params);
       if (value !== undefined) headers[mirror.header.toLowerCase()] = encodeHeaderValue(String(value));
     }
-    const _meta = {
-      ...(isObject(params._meta) ? params._meta : undefined),
-      [PROTOCOL_VERSION]: version,
-      [CLIENT_CAPABILITIES]: task ? withExtension(client.capabilities, TASKS, {}) : client.capabilities,
-      [CLIENT_INFO]: client.info ?? POSTERN_INFO,
-      [LOG_LEVEL]: client.logLevel,
-    };
+    const _meta: JsonObject = isObject(params._meta) ? { ...params._meta } : {};
+    _meta[PROTOCOL_VERSION] = version;
+    _meta[CLIENT_CAPABILITIES] = task ? withExtension(client.capabilities, TASKS, {}) : client.capabilities;
+    _meta[CLIENT_INFO] = client.info ?? POSTERN_INFO;
+    _meta[LOG_LEVEL] = client.logLevel;
     return { params: { ...params, _meta }, headers };
   },
 };

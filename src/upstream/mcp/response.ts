@@ -47,7 +47,7 @@ export async function readAnswer(response: Response, id: number, memory?: Lease)
       "the upstream was silent for too long (HTTP 524); a call that takes minutes must send progress";
     throw new UpstreamError("timeout", message, { status });
   }
-  const declared = declaredLength(response) ?? Number.POSITIVE_INFINITY;
+  const declared = declaredLength(response.headers) ?? Number.POSITIVE_INFINITY;
   let decoded: Decoded | undefined;
   try {
     if (declared < BULK_BYTES) {

@@ -13,6 +13,8 @@ test("a message shows nothing of an earlier one, and one that does not fit is de
   expect(shared.between("é", "")).toBeUndefined();
   expect(shared.between("x".repeat(1025), "")).toBeUndefined();
   expect(shared.between("", "é".repeat(513))).toBeUndefined();
+  expect(textOf(shared.between("<<", "é>"))).toBe('<<["é"]é>');
+  expect(textOf(shared.between("<", "é>"))).toBe('<["é"]é>');
   expect(shared.text()).toBe('["é"]');
 });
 

@@ -3,11 +3,11 @@ import { LIMITS } from "../../../platform/limits.ts";
 import { logFailure, messageOf } from "../../../platform/log.ts";
 import { eraOfRequest } from "../../../protocol/bridge/eras.ts";
 import type { ClientTraits } from "../../../protocol/era.ts";
-import { parseJson } from "../../../protocol/json.ts";
+import { type Json, parseJson } from "../../../protocol/json.ts";
 import { checkedMessage, idOf, responseIn } from "../../../protocol/request.ts";
 import type { Endpoint } from "../../admission/identity/index.ts";
 import type { Env } from "../../env.ts";
-import { type Inbound, readMessage } from "../../http/inbound.ts";
+import { type Inbound, wrongMethod } from "../../http/inbound.ts";
 import { serveMcp } from "../../http/serve.ts";
 import { ENDPOINT_HEADER } from "../edge/forward.ts";
 import { noSuchSession } from "../edge/ids.ts";
@@ -47,8 +47,8 @@ export class Session extends DurableObject<Env> {
 
   override fetch(http: Request): Promise<Response> {
     const endpoint: Endpoint = JSON.parse(http.headers.get(ENDPOINT_HEADER) ?? "");
-    return serveMcp(http, this.env, this.ctx, endpoint, (inbound) =>
-      this.#serve(inbound).finally(() => this.#touch()),
+    return serveMcp(http, this.env, this.ctx, endpoint, (inbound, body) =>
+      this.#serve(inbound, body).finally(() => this.#touch()),
     );
   }
 
@@ -84,7 +84,7 @@ export class Session extends DurableObject<Env> {
     return this.#touch();
   }
 
-  async #serve(inbound: Inbound): Promise<void> {
+  async #serve(inbound: Inbound, body: Json | undefined): Promise<void> {
     const { http, access, reply } = inbound;
     await this.#touch();
     if (http.method === "GET") {
@@ -98,7 +98,7 @@ export class Session extends DurableObject<Env> {
       return reply.acknowledge(204);
     }
 
-    const body = await readMessage(inbound);
+    if (body === undefined) throw wrongMethod();
     const response = responseIn(body);
     if (response) {
       await this.#clientSession().response(inbound, response);
