@@ -1,5 +1,6 @@
-import { beforeAll, expect, test } from "vitest";
-import { createTenant, startPrivateStack } from "../support/harness.ts";
+import { beforeAll, describe, expect, test } from "vitest";
+import { createTenant, openConfig, startPrivateStack } from "../support/harness.ts";
+import { createTenantWithProvider, oauthClient } from "../support/sign-in.ts";
 
 /* An admin's write that was let in, and that a revocation, a block or a deletion overtakes before it commits. */
 
@@ -46,6 +47,53 @@ test("no token is issued for an admin who is blocked meanwhile", async () => {
   expect(await finish()).toBe(401);
   const { items } = await tenant.must("GET", "/tokens");
   expect(items.map(({ subject }) => subject)).toEqual(["mallory"]);
+});
+
+const OVERTAKERS = {
+  "a block": (tenant) => tenant.must("PUT", "/people/mallory/block"),
+  "a revocation of the keys": (tenant) => tenant.must("POST", "/keys/rotate", { revoke: true }),
+  "a revocation of the token": async (tenant) => {
+    const { items } = await tenant.must("GET", "/tokens");
+    await tenant.must("DELETE", `/tokens/${items[0].id}`);
+  },
+};
+
+describe.each(Object.keys(OVERTAKERS))("after %s", (name) => {
+  test.each([
+    ["PUT", "/config", { leaseSeconds: 600 }],
+    ["PUT", "/secrets/key", { value: "s3cret" }],
+    ["PUT", "/people/alice/block", {}],
+    ["POST", "/keys/rotate", {}],
+  ])("%s %s saves nothing", async (...write) => {
+    const tenant = await createTenant({}, stack);
+    const finish = await pausedWrite(tenant, write, [LAST_CHECK, LAST_CHECK]);
+    await OVERTAKERS[name](tenant);
+    expect(await finish()).toBe(401);
+    const query = "select action from changes where tenant = $1 and actor = 'sub:mallory'";
+    expect(await stack.sql(query, [tenant.name])).toEqual([]);
+  });
+});
+
+test("an admin can still revoke their own token", async () => {
+  const tenant = await createTenant({}, stack);
+  const { id, token } = await tenant.must("POST", "/tokens", { subject: "alice", admin: "write" });
+  expect((await tenant.api("DELETE", `/tokens/${id}`, undefined, { token })).status).toBe(200);
+  expect((await tenant.api("GET", "", undefined, { token })).status).toBe(401);
+});
+
+test("a sign-in that a block overtakes gets no admin token", async () => {
+  const admins = [{ to: ["sub:alice"], access: "write" }];
+  const { tenant } = await createTenantWithProvider({ ...openConfig({}), admins }, { alice: {} }, stack);
+  const command = await oauthClient(tenant, { id: "postern-command" });
+  const code = await command.code({ login: "alice" }, { resource: undefined });
+  const held = stack.holdAnswerTo(/^select from blocks/);
+  const proof = { clientId: "postern-command", code, codeVerifier: command.verifier };
+  const answer = tenant.api("POST", "/login", proof, { token: "" });
+  await held.arrived;
+  await tenant.must("PUT", "/people/alice/block");
+  held.release();
+  expect((await answer).status).toBe(401);
+  expect((await tenant.must("GET", "/tokens")).items).toEqual([]);
 });
 
 test("an edit that lost a race is not tried again once the keys are revoked", async () => {

@@ -79,7 +79,8 @@ async function tenantAdmin(c: ApiContext, db: Database, token: string): Promise<
   const allowed = login ? accessByDocument(login.settings, record.claims, login.issuer) : record.admin;
   if (blocked || allowed === undefined) return undefined;
 
-  const actor = { source: "admin", name: `sub:${record.claims.subject}`, tokenId: record.id } as const;
+  const { subject } = record.claims;
+  const actor = { source: "admin", name: `sub:${subject}`, tokenId: record.id, subject } as const;
   const access = allowed === "read" ? allowed : record.admin;
   return { actor, access, tenant, expiresAt, signedIn: login ? true : undefined };
 }

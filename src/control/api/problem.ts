@@ -6,6 +6,7 @@ import { PosternError } from "../../platform/errors.ts";
 import { logFailure, messageOf } from "../../platform/log.ts";
 import { DocumentError } from "../../syntax/document.ts";
 import { describeFaults, type Fault } from "../config/faults.ts";
+import { AuthorityLost } from "../store/authority.ts";
 import { isOutage } from "../store/database.ts";
 import { SchedulerUnavailable } from "../store/scheduler-link.ts";
 import { KeysChanged } from "../store/tenants.ts";
@@ -68,6 +69,7 @@ export function exists(what: string, name: string): Problem {
 
 function problemOf(error: Error, c: Context): Problem {
   if (error instanceof Problem) return error;
+  if (error instanceof AuthorityLost) return new Problem(401, error.message);
   if (error instanceof KeysChanged) return new Problem(409, error.message);
   if (error instanceof DocumentError)
     return new Problem(error.code === "malformed" ? 400 : 413, error.message);

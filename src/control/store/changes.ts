@@ -1,10 +1,13 @@
+import { refuseIfAuthorityLost, requireAuthority } from "./authority.ts";
 import { type Database, isOutage, isUniqueViolation, type Statement } from "./database.ts";
 
 export interface Actor {
   source: "admin" | "upstream";
   /** `operator`, `sub:SUBJECT` for an admin token, or `upstream:NAME`. */
   name: string;
+  /** These two are an admin token's. */
   tokenId?: string;
+  subject?: string;
 }
 
 export interface Change {
@@ -16,6 +19,8 @@ export interface Change {
   target?: string;
   /** False for a change that no snapshot shows. */
   publishes: boolean;
+  /** Set for a sign-in, whose statements make the actor's token. */
+  makesToken?: boolean;
 }
 
 /** Where a tenant stands after a write. */
@@ -36,9 +41,22 @@ export function recordChange(db: Database, id: string, change: Change): Statemen
             (select sequence from raised), ${publishes})`;
 }
 
+/** The check comes first, since an admin may revoke their own token, unless the token is yet to be made. */
+function withAuthority(
+  db: Database,
+  { tenant, actor, makesToken }: Change,
+  statements: Statement[],
+): Statement[] {
+  const { tokenId, subject } = actor;
+  if (tokenId === undefined || subject === undefined) return statements;
+  const check = requireAuthority(db, tenant, { tokenId, subject });
+  return makesToken ? [...statements, check] : [check, ...statements];
+}
+
 /**
  * Commits the statements and the record of their change as one transaction, exactly once. The tenant must
  * exist. A lost response may have committed, so the batch is sent again: the change's id then refuses it.
+ * Throws `AuthorityLost` if a revocation, a block or a deletion has overtaken an admin token's change.
  */
 export async function commitChange(db: Database, change: Change, statements: Statement[]): Promise<Position> {
   // Should this Worker die after the commit, the next cron tick then announces the change.
@@ -47,8 +65,9 @@ export async function commitChange(db: Database, change: Change, statements: Sta
   const position = db`
     select changes.sequence, tenants.version from changes join tenants on tenants.name = changes.tenant
     where changes.id = ${id}`;
+  const batch = [recordChange(db, id, change), ...withAuthority(db, change, statements), position];
   const send = async (): Promise<Position> => {
-    const results = await db.transaction([recordChange(db, id, change), ...statements, position]);
+    const results = await db.transaction(batch).catch(refuseIfAuthorityLost);
     return results.at(-1)?.[0] as Position;
   };
 

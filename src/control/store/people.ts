@@ -46,12 +46,6 @@ export async function isBlocked(db: Database, tenant: string, subject: string): 
   return rows.length > 0;
 }
 
-/** Rolls its batch back, by dividing by zero, if the subject is blocked. */
-export function requireUnblocked(db: Database, tenant: string, subject: string): Statement {
-  return db`
-    select 1 / (1 - count(*)) from blocks where tenant = ${tenant} and subject_json = ${JSON.stringify(subject)}`;
-}
-
 export async function countBlocks(db: Database, tenant: string): Promise<number> {
   const [row] = await db`select count(*)::integer as count from blocks where tenant = ${tenant}`;
   return row?.count;

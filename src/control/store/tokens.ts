@@ -91,13 +91,6 @@ export async function liveTokensBefore(
   return rows.map(({ id }) => id);
 }
 
-/** Rolls its batch back, by dividing by zero, unless the token still holds. */
-export function requireLiveToken(db: Database, tenant: string, id: string): Statement {
-  return db`
-    select 1 / count(*) from tokens
-    where tenant = ${tenant} and id = ${id} and revoked_at is null and expires_at > now()`;
-}
-
 export function revokeToken(db: Database, tenant: string, id: string): Statement {
   return db`update tokens set revoked_at = now() where tenant = ${tenant} and id = ${id} and revoked_at is null`;
 }

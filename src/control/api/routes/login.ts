@@ -92,8 +92,8 @@ loginRoutes.openapi(
     const expiresAt = new Date(Math.min(signIn.expiresAt, Date.now() + LOGIN_SECONDS * 1000));
     const claims = { ...caller, id, tenant, admin: access, expiresAt: expiresAt.getTime() };
     const token = await signToken(keyring, keySet.tokenPrivateKey, claims, keySet.keys.id);
-    const actor = { source: "admin", name: `sub:${subject}`, tokenId: id } as const;
-    await commitChange(db, { tenant, actor, action: "admin.login", publishes: false }, [
+    const actor = { source: "admin", name: `sub:${subject}`, tokenId: id, subject } as const;
+    await commitChange(db, { tenant, actor, action: "admin.login", publishes: false, makesToken: true }, [
       requireUnrevoked(db, tenant, keySet.keys),
       insertToken(db, tenant, {
         id,

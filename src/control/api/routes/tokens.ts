@@ -6,18 +6,9 @@ import { nameSchema } from "../../config/schema.ts";
 import { commitChange } from "../../store/changes.ts";
 import type { Database } from "../../store/database.ts";
 import { absentServers } from "../../store/parts.ts";
-import { requireUnblocked } from "../../store/people.ts";
 import { readKeys, refuseIfKeysChanged, requireUnrevoked } from "../../store/tenants.ts";
-import {
-  insertToken,
-  listTokens,
-  readToken,
-  requireLiveToken,
-  revokeToken,
-  type TokenRecord,
-} from "../../store/tokens.ts";
+import { insertToken, listTokens, readToken, revokeToken, type TokenRecord } from "../../store/tokens.ts";
 import { acknowledge, unchanged, writeQuery, writtenSchema } from "../acknowledge.ts";
-import { admitAgain } from "../authorize.ts";
 import { callerSchema } from "../caller.ts";
 import { pageOf, pageQuery, pageSchema } from "../paging.ts";
 import { notFound, Problem } from "../problem.ts";
@@ -122,7 +113,7 @@ tokenRoutes.openapi(
     responses: { 201: json("The token", issuedSchema), ...refusals },
   }),
   async (c) => {
-    const { db, tokenHolder } = c.var;
+    const { db } = c.var;
     const { actor } = c.var.admin;
     const { tenant } = c.req.valid("param");
     const { expiresInSeconds, admin, label, ...claims } = c.req.valid("json");
@@ -147,10 +138,6 @@ tokenRoutes.openapi(
       { tenant, actor, action: "token.create", target: id, publishes: false },
       [
         requireUnrevoked(db, tenant, keySet.keys),
-        // The keys may have been revoked after the caller was let in, and before they were read.
-        ...(actor.tokenId ? [requireLiveToken(db, tenant, actor.tokenId)] : []),
-        // A block revokes only the admin tokens that its subject had issued by then.
-        ...(tokenHolder ? [requireUnblocked(db, tenant, tokenHolder.subject)] : []),
         insertToken(db, tenant, {
           id,
           claims,
@@ -160,10 +147,7 @@ tokenRoutes.openapi(
           expiresAt,
         }),
       ],
-    ).catch(async (error) => {
-      await admitAgain(c);
-      return refuseIfKeysChanged(error);
-    });
+    ).catch(refuseIfKeysChanged);
     return c.json({ id, token, expiresAt, ...(await acknowledge(c, tenant, position)), warnings }, 201);
   },
 );
