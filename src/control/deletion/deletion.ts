@@ -171,17 +171,11 @@ export class Deletion {
     if (!remains?.isVacant || !remains.rewrite) return;
     const { tenant, tombstone, until } = remains.rewrite;
     const ledger = new Ledger(this.#storage.sql);
-    const { doubtedAt } = ledger.state;
     if (rewriteAt(ledger.state) <= Date.now()) {
-      ledger.update({ headWriteAt: Date.now(), doubtedAt: Date.now() });
       await this.#storage.setAlarm(Date.now() + WATCHDOG_MS);
-      try {
-        await writeTombstone(this.#env, tenant, tombstone);
-        ledger.update({ doubtedAt });
-      } catch (error) {
-        logFailure("deletion.failed", { tenant, error: messageOf(error) });
-      }
-      ledger.update({ headWriteAt: Date.now() });
+      await writeTombstone(this.#env, ledger, tenant, tombstone).catch((error) =>
+        logFailure("deletion.failed", { tenant, error: messageOf(error) }),
+      );
     }
     // This may replace the alarm of an announcement, which `#isStillVacant` then finds, or that of a new deletion.
     const next = this.isUnderWay ? Date.now() : rewriteAt(ledger.state);

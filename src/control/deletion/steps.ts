@@ -12,6 +12,7 @@ import { logFailure } from "../../platform/log.ts";
 import { objectName } from "../../upstream/connector/object.ts";
 import type { Env } from "../env.ts";
 import type { PendingCall } from "../notify/pending-calls.ts";
+import { Ledger } from "../publish/ledger.ts";
 import { Values } from "../publish/values.ts";
 import type { Database } from "../store/database.ts";
 import {
@@ -52,13 +53,18 @@ export interface StepContext {
 /** Gives false if there is more to do. A step may be cut off at any await, and is then taken again. */
 type Step = (context: StepContext) => Promise<boolean | undefined>;
 
-export function writeTombstone(env: Env, tenant: string, tombstone: Head): Promise<void> {
-  return env.SNAPSHOTS.put(headKey(tenant), JSON.stringify(tombstone), { expirationTtl: TOMBSTONE_SECONDS });
+/** Like any head, one that KV does not acknowledge may land later, even on a new tenant's. So the ledger notes it. */
+export function writeTombstone(env: Env, ledger: Ledger, tenant: string, tombstone: Head): Promise<void> {
+  const options = { expirationTtl: TOMBSTONE_SECONDS };
+  return ledger.writeHead(
+    () => env.SNAPSHOTS.put(headKey(tenant), JSON.stringify(tombstone), options),
+    Date.now,
+  );
 }
 
 export const STEPS: Record<string, Step> = {
-  async head({ env, tenant, tombstone }) {
-    await writeTombstone(env, tenant, tombstone);
+  async head({ env, sql, tenant, tombstone }) {
+    await writeTombstone(env, new Ledger(sql), tenant, tombstone);
   },
 
   async streams({ env, tenant, tombstone }) {

@@ -43,16 +43,9 @@ export async function writeHead({ tenant, storage, ledger, values, kv, now }: St
   };
   const stored: StoredHead = { ...head, copies: copiesFor(tenant, head.manifest, (key) => values.read(key)) };
 
-  // The write is in doubt until KV answers, and stays so if the Publisher is reset first.
-  ledger.update({ headWriteAt: now(), doubtedAt: now() });
-  try {
-    await kv.put(headKey(tenant), JSON.stringify(stored));
-  } finally {
-    ledger.update({ headWriteAt: now() });
-  }
-
+  await ledger.writeHead(() => kv.put(headKey(tenant), JSON.stringify(stored)), now);
   storage.transactionSync(() => {
-    ledger.update({ written: head, doubtedAt: before.doubtedAt });
+    ledger.update({ written: head });
     // Whatever must follow a new revision starts here, in the transaction that notes it.
     if (!isWritten(before)) values.retireUnnamed(now());
   });

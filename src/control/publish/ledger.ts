@@ -62,6 +62,18 @@ export class Ledger {
     return row ? JSON.parse(row.json) : INITIAL;
   }
 
+  /** Makes any write to the head's key. It is in doubt until KV answers, and stays so if the Publisher is reset first. */
+  async writeHead(write: () => Promise<void>, now: () => number): Promise<void> {
+    const { doubtedAt } = this.state;
+    this.update({ headWriteAt: now(), doubtedAt: now() });
+    try {
+      await write();
+      this.update({ doubtedAt });
+    } finally {
+      this.update({ headWriteAt: now() });
+    }
+  }
+
   update(changes: Partial<State>): void {
     this.#sql.exec(
       "insert or replace into state values (1, ?)",

@@ -29,7 +29,7 @@ afterEach(() => {
   vi.unstubAllGlobals();
 });
 
-async function deleted({ inDoubt }) {
+async function deleted({ inDoubt, timesOut = false }) {
   const kept = new Map();
   const kv = {
     get: (key) => structuredClone(kept.get(key)),
@@ -41,6 +41,7 @@ async function deleted({ inDoubt }) {
   const setAlarm = async (at) => void Object.assign(world, { alarm: at });
   const storage = { ...openSqlite(), kv, setAlarm };
   const put = vi.fn(async (_key, json) => void Object.assign(world, { head: JSON.parse(json) }));
+  if (timesOut) put.mockRejectedValueOnce(new Error("timed out"));
   const ledger = new Ledger(storage.sql);
   ledger.update({ tenant: "acme", headWriteAt: Date.now(), doubtedAt: inDoubt ? Date.now() : undefined });
   const deletion = new Deletion(storage, { SNAPSHOTS: { put } }, () => []);
@@ -89,6 +90,14 @@ test("a rewrite that fails is tried again", async () => {
   put.mockRejectedValueOnce(new Error("timed out"));
   await pass(60_000);
   expect(world.head).toMatchObject({ revision: 5 });
+});
+
+test("a tombstone that KV did not acknowledge leaves a later tenant's head in doubt", async () => {
+  vi.spyOn(console, "error").mockImplementation(() => {});
+  const { world, ledger, pass, announce } = await deleted({ inDoubt: false, timesOut: true });
+  announce();
+  await pass(1000);
+  expect([world.publishes, ledger.state.doubtedAt]).toEqual([true, expect.any(Number)]);
 });
 
 test("a tenant that is created during a rewrite is published at once, and takes over the doubt", async () => {
