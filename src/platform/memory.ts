@@ -73,9 +73,9 @@ export function parsedBytes(json: string): number {
 export class Cache<Value extends object> {
   readonly #entries: LRUCache<string, Value>;
 
-  /** `mostBytes` keeps one kind of entry from pushing out all the others. */
-  constructor(mostBytes: number = CACHES.most) {
-    this.#entries = new LRUCache({ maxSize: mostBytes });
+  /** `mostBytes` keeps one kind of entry from pushing out all the others. `onDrop` hears of each that goes. */
+  constructor(mostBytes: number = CACHES.most, onDrop?: () => void) {
+    this.#entries = new LRUCache({ maxSize: mostBytes, dispose: onDrop });
     addToBudget(this.#entries);
   }
 
@@ -92,6 +92,10 @@ export class Cache<Value extends object> {
 
   delete(key: string): void {
     this.#entries.delete(key);
+  }
+
+  clear(): void {
+    if (this.#entries.size > 0) this.#entries.clear();
   }
 }
 

@@ -1,10 +1,10 @@
 import type { ServerEntry } from "../../contracts/snapshot.ts";
 import { claimedKeyId } from "../../keys/key-ids.ts";
 import { MiB } from "../../platform/limits.ts";
-import { Cache } from "../../platform/memory.ts";
 import type { HeaderReader } from "../../protocol/era.ts";
 import { httpRefusal } from "../../protocol/jsonrpc.ts";
 import { type Env, isLocal } from "../env.ts";
+import { dependentCache } from "../snapshots/cache.ts";
 import { currentRevision, snapshotReader } from "../snapshots/index.ts";
 import type { Revision } from "../snapshots/reader.ts";
 import { authenticate, type Endpoint, type Identity, requireScopes } from "./identity/index.ts";
@@ -46,8 +46,13 @@ export interface Access extends Arrival, Decision {
 /** For this long an issuer's token is not looked at again. After that, the issuer's keys may be due to be fetched. */
 const TRUST_MS = 1000;
 
-/** The last decision for each `Authorization` header. It is held weakly, so it keeps no evicted snapshot alive. */
-const decisions = new Cache<WeakRef<Access>>(8 * MiB);
+/** A decision, with all that it was made from but the `Authorization` header. It holds nothing of a request. */
+type Made = Decision & Pick<Arrival, "env" | "endpoint" | "foreignOrigin">;
+
+/** The last decision for each `Authorization` header. */
+const decisions = dependentCache<Made>(12 * MiB);
+/** The view, the identity's own objects and the decision's. */
+const DECISION_BYTES = 600;
 
 /**
  * The access decision: origin, token, grant and scopes, against the current revision. Requests, streams,
@@ -58,7 +63,7 @@ export function authorize(
   operations: Operation[] = [],
   hint?: ToolHint,
 ): Access | Promise<Access> {
-  const last = decisions.get(arrival.authorization ?? "")?.deref();
+  const last = decisions.get(arrival.authorization ?? "");
   const isSame = last?.endpoint === arrival.endpoint && last.foreignOrigin === arrival.foreignOrigin;
   if (isSame && stillHolds(last, operations)) return accessOf(arrival, last, operations);
   return decide(arrival, operations, hint);
@@ -89,13 +94,13 @@ async function decide(arrival: Arrival, operations: Operation[], hint?: ToolHint
 
   const isOwnToken = identity.tokenId !== undefined;
   const holdsUntil = isOwnToken ? identity.expiresAt : Math.min(Date.now() + TRUST_MS, identity.expiresAt);
-  const access = accessOf(arrival, { revision, identity, view, holdsUntil, generation }, operations);
-  if (authorization) decisions.set(authorization, new WeakRef(access), 0);
-  return access;
+  const made = { env, endpoint, foreignOrigin, revision, identity, view, holdsUntil, generation };
+  if (authorization) decisions.set(authorization, made, authorization.length + DECISION_BYTES);
+  return accessOf(arrival, made, operations);
 }
 
 function stillHolds(
-  { env, endpoint, revision, identity, holdsUntil, generation }: Access,
+  { env, endpoint, revision, identity, holdsUntil, generation }: Made,
   operations: Operation[],
 ): boolean {
   const now = Date.now();

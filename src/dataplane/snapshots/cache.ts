@@ -12,6 +12,22 @@ const MOST_READERS = 2;
 const READ_MS = 1000;
 const POLL_MS = 10;
 
+const dependents: Pick<Cache<object>, "clear">[] = [];
+
+/**
+ * A cache whose entries refer to snapshot values; declare it at module level. It is emptied whenever one of those
+ * is dropped, so it keeps none in memory. A `WeakRef` to each entry would not outlast a garbage collection.
+ */
+export function dependentCache<Value extends object>(mostBytes: number): Cache<Value> {
+  const cache = new Cache<Value>(mostBytes);
+  dependents.push(cache);
+  return cache;
+}
+
+function clearDependents(): void {
+  for (const cache of dependents) cache.clear();
+}
+
 /** The snapshot values that an isolate has read, and what it has derived from them. */
 export class SnapshotCache {
   readonly #entries: Cache<object>;
@@ -19,7 +35,7 @@ export class SnapshotCache {
   readonly #reads = new Map<string, number[]>();
 
   constructor(mostBytes?: number) {
-    this.#entries = new Cache(mostBytes);
+    this.#entries = new Cache(mostBytes, clearDependents);
   }
 
   /** Of the requests that miss together, only the first to get its text parses it. */

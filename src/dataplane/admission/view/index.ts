@@ -14,14 +14,8 @@ import { View } from "./view.ts";
 export type { Target } from "./view.ts";
 export type { View };
 
-interface Decision {
-  revision: Revision;
-  serverName: string;
-  view: View;
-}
-
-/** Each verified token's last decision. It is held weakly, so it keeps no evicted snapshot in memory. */
-const decisions = new WeakMap<Caller, WeakRef<Decision>>();
+/** Each verified token's last view. It is held weakly, so it keeps no evicted snapshot in memory. */
+const views = new WeakMap<Caller, WeakRef<View>>();
 
 /** Gives the name of the tool that a request is about to call, if that can be told before it is admitted. */
 export type ToolHint = () => Promise<string | undefined>;
@@ -37,8 +31,8 @@ export function viewOf(
   caller: Caller,
   hint?: ToolHint,
 ): View | Promise<View | undefined> {
-  const last = decisions.get(caller)?.deref();
-  if (last?.revision === revision && last.serverName === serverName) return last.view;
+  const last = views.get(caller)?.deref();
+  if (last?.isOf(revision, serverName)) return last;
   return decide(revision, serverName, caller, hint);
 }
 
@@ -107,7 +101,7 @@ async function decide(
 
   const granted = await revision.decodedAll(hashes, readVisibleSet);
   const view = new View(revision, directory, granted, `${revision.tenant}/${entry.server}/${hashes.join()}`);
-  decisions.set(caller, new WeakRef({ revision, serverName, view }));
+  views.set(caller, new WeakRef(view));
   return view;
 }
 

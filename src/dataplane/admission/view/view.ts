@@ -40,6 +40,10 @@ export class View {
     this.#access = access;
   }
 
+  isOf(revision: Revision, serverName: string): boolean {
+    return revision === this.#revision && serverName === this.server.name;
+  }
+
   find(kind: Kind, name: string): Required<Target> | undefined {
     const object = this.#directory.objects[kind].get(name);
     if (!object || !this.#shows(object)) return undefined;
