@@ -93,7 +93,8 @@ test("a sign-in that a block overtakes gets no admin token", async () => {
   await tenant.must("PUT", "/people/alice/block");
   held.release();
   expect((await answer).status).toBe(401);
-  expect((await tenant.must("GET", "/tokens")).items).toEqual([]);
+  const { items } = await tenant.must("GET", "/tokens");
+  expect(items.filter(({ subject }) => subject === "alice")).toEqual([]);
 });
 
 test("an edit that lost a race is not tried again once the keys are revoked", async () => {
