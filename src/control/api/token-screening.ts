@@ -2,6 +2,7 @@ import { HEAD_CACHE_SECONDS, headKey, valueKey } from "../../contracts/kv-keys.t
 import { schedulerOf } from "../../contracts/scheduler.ts";
 import type { Hash, Manifest, StoredHead, TenantKeys, TenantValue } from "../../contracts/snapshot.ts";
 import { EVEN_IF_EXPIRED } from "../../keys/expiry.ts";
+import { claimedKeyId } from "../../keys/key-ids.ts";
 import { claimedTenant, type TokenClaims, verifyTenantToken } from "../../keys/token.ts";
 import { nameSchema } from "../config/names.ts";
 import type { Env } from "../env.ts";
@@ -25,7 +26,11 @@ export async function screenAdminToken(env: Env, token: string): Promise<Screeni
     if (claims) return { mayHold: claims.expiresAt > Date.now(), claims };
     // KV lags behind a new tenant and new keys, and Postgres is awake after a write anyway.
     const activity = await schedulerOf(env).activityOf(tenant);
-    return { mayHold: activity === "changing" || (activity === "unchanged" && !keys) };
+    if (activity === "unknown") return { mayHold: false };
+    if (activity === "changing" || !keys) return { mayHold: true };
+    // While KV refuses writes, new keys stay unpublished for longer than that.
+    const namesNewerKeys = (claimedKeyId(token) ?? 0) > (keys.id ?? 0);
+    return { mayHold: namesNewerKeys && (await env.PUBLISHER.getByName(tenant).isBehind()) };
   } catch {
     // Admins must get in while KV or the Scheduler is down, or a value has yet to reach this location.
     return { mayHold: true };

@@ -52,6 +52,11 @@ export class PublicationEngine {
     return this.#ledger.state;
   }
 
+  /** Whether a change has been announced that the head in KV may not show yet. */
+  isBehind(): boolean {
+    return this.#ledger.staleSince() !== undefined || !isWritten(this.#ledger.state);
+  }
+
   /** Every announcement leads to a load, whatever its sequence, which goes back if Postgres is restored. */
   async announce(tenant: string, sequence: number): Promise<void> {
     const { storage, now } = this.#options;

@@ -71,6 +71,10 @@ export class Publisher extends DurableObject<Env> implements PublisherObject {
     return this.#engine.restoreAlarm();
   }
 
+  isBehind(): boolean {
+    return this.#engine.isBehind();
+  }
+
   head(): Head | undefined {
     return this.#engine.state.written;
   }

@@ -271,3 +271,17 @@ test("the fallback gives large values a few at a time", async () => {
   const rest = await call("read", keys.slice(first.length));
   expect([first.length < keys.length, first.length + rest.length]).toEqual([true, keys.length]);
 });
+
+test("it is behind for as long as KV refuses a change", async () => {
+  const { world, publish, call } = setUp();
+  await publish(withTool("sum"));
+  expect(await call("isBehind")).toBe(false);
+
+  const refusing = vi.spyOn(world, "strikes").mockImplementation((fault) => fault === "kvRefuses");
+  await publish(withTool("product"), 10 * MINUTE);
+  expect(await call("isBehind")).toBe(true);
+
+  refusing.mockRestore();
+  await world.advance(MINUTE);
+  expect(await call("isBehind")).toBe(false);
+});
