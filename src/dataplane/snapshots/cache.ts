@@ -12,7 +12,12 @@ const MOST_READERS = 2;
 const READ_MS = 1000;
 const POLL_MS = 10;
 
-const dependents: Pick<Cache<object>, "clear">[] = [];
+const dependents: (() => void)[] = [];
+
+/** Has `forget` called whenever a snapshot value is dropped. Call it at module level. */
+export function onEviction(forget: () => void): void {
+  dependents.push(forget);
+}
 
 /**
  * A cache whose entries refer to snapshot values; declare it at module level. It is emptied whenever one of those
@@ -20,12 +25,12 @@ const dependents: Pick<Cache<object>, "clear">[] = [];
  */
 export function dependentCache<Value extends object>(mostBytes: number): Cache<Value> {
   const cache = new Cache<Value>(mostBytes);
-  dependents.push(cache);
+  onEviction(() => cache.clear());
   return cache;
 }
 
 function clearDependents(): void {
-  for (const cache of dependents) cache.clear();
+  for (const forget of dependents) forget();
 }
 
 /** The snapshot values that an isolate has read, and what it has derived from them. */

@@ -1,7 +1,11 @@
 import { expect, test } from "vitest";
+import { readDirectory } from "../../../src/dataplane/admission/view/directory.ts";
+import { viewOf } from "../../../src/dataplane/admission/view/index.ts";
 import { dependentCache, SnapshotCache } from "../../../src/dataplane/snapshots/cache.ts";
+import { SnapshotReader } from "../../../src/dataplane/snapshots/reader.ts";
 import { MiB } from "../../../src/platform/limits.ts";
 import { LARGEST_LEASE, Lease } from "../../../src/platform/memory.ts";
+import { bindingOver, caller, Edge, inputOf, tools } from "../../support/compilation.ts";
 
 const add = (cache, key, bytes) => cache.built(key, async () => ({ value: {}, bytes }));
 
@@ -22,4 +26,25 @@ test("it also goes when messages push a snapshot value out", async () => {
   messages.takeNow(LARGEST_LEASE);
   messages.close();
   expect([snapshots.get("large"), dependent.get("alice")]).toEqual([undefined, undefined]);
+});
+
+test("a view of evicted values is not given out again, for a decision to keep outside the budget", async () => {
+  const edge = new Edge();
+  await edge.publish(inputOf({ a: tools("hi") }));
+  const reader = new SnapshotReader({ kv: bindingOver((key) => edge.kv.get(key)) });
+  const [revision, alice] = [await reader.current("acme"), caller()];
+  const isCharged = () => revision.holds(revision.server("main").server, readDirectory);
+  const view = await viewOf(revision, "main", alice);
+  expect(viewOf(revision, "main", alice)).toBe(view);
+
+  await revision.derived("large", async () => ({ value: {}, bytes: 30 * MiB }));
+  await reader.current("acme");
+  const messages = new Lease("acme");
+  messages.takeNow(LARGEST_LEASE);
+  messages.close();
+  expect(await reader.current("acme")).toBe(revision);
+  expect(isCharged()).toBe(false);
+
+  const isReused = (await viewOf(revision, "main", alice)) === view;
+  expect([isReused, isCharged()]).toEqual([false, true]);
 });

@@ -7,6 +7,7 @@ import type {
   PrincipalSnapshot,
   VisibleSet,
 } from "../../../contracts/snapshot.ts";
+import { onEviction } from "../../snapshots/cache.ts";
 import type { Revision } from "../../snapshots/reader.ts";
 import { type Directory, readDirectory } from "./directory.ts";
 import { View } from "./view.ts";
@@ -15,7 +16,11 @@ export type { Target } from "./view.ts";
 export type { View };
 
 /** Each verified token's last view. It is held weakly, so it keeps no evicted snapshot in memory. */
-const views = new WeakMap<Caller, WeakRef<View>>();
+let views = new WeakMap<Caller, WeakRef<View>>();
+// Until it is collected, a view of evicted values could be given out again, and a decision would then keep them.
+onEviction(() => {
+  views = new WeakMap();
+});
 
 /** Gives the name of the tool that a request is about to call, if that can be told before it is admitted. */
 export type ToolHint = () => Promise<string | undefined>;
