@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { createAccountTenant, startGuardedUpstream } from "../support/accounts.ts";
 import { createTenant, openConfig, startPrivateStack } from "../support/harness.ts";
 import { createTenantWithProvider, oauthClient } from "../support/sign-in.ts";
 
@@ -72,6 +73,23 @@ describe.each(Object.keys(OVERTAKERS))("after %s", (name) => {
     const query = "select action from changes where tenant = $1 and actor = 'sub:mallory'";
     expect(await stack.sql(query, [tenant.name])).toEqual([]);
   });
+});
+
+test("an account that is disconnected while its admin is blocked is on record", async () => {
+  const upstream = await startGuardedUpstream("2026-07-28", async () => "admin");
+  const auth = { type: "personal-key" };
+  const { tenant, connectAsAdmin } = await createAccountTenant(upstream, auth, { gateway: stack });
+  await connectAsAdmin({ key: "key-of-admin" });
+  const finish = await pausedWrite(tenant, ["DELETE", "/upstreams/notes/account"], [LAST_CHECK]);
+  await tenant.must("PUT", "/people/mallory/block");
+  const status = await finish();
+  const { connected } = await tenant.must("GET", "/upstreams/notes/account");
+  const query = "select action from changes where tenant = $1 and actor = 'sub:mallory'";
+  expect([status, connected, await stack.sql(query, [tenant.name])]).toEqual([
+    200,
+    false,
+    [{ action: "account.disconnect" }],
+  ]);
 });
 
 test("an admin can still revoke their own token", async () => {

@@ -21,6 +21,8 @@ export interface Change {
   publishes: boolean;
   /** Set for a sign-in, whose statements make the actor's token. */
   makesToken?: boolean;
+  /** Set if it has taken effect outside Postgres already, and so is recorded even if the actor's authority has gone. */
+  isDone?: boolean;
 }
 
 /** Where a tenant stands after a write. */
@@ -44,11 +46,11 @@ export function recordChange(db: Database, id: string, change: Change): Statemen
 /** The check comes first, since an admin may revoke their own token, unless the token is yet to be made. */
 function withAuthority(
   db: Database,
-  { tenant, actor, makesToken }: Change,
+  { tenant, actor, makesToken, isDone }: Change,
   statements: Statement[],
 ): Statement[] {
   const { tokenId, subject } = actor;
-  if (tokenId === undefined || subject === undefined) return statements;
+  if (isDone || tokenId === undefined || subject === undefined) return statements;
   const check = requireAuthority(db, tenant, { tokenId, subject });
   return makesToken ? [...statements, check] : [check, ...statements];
 }

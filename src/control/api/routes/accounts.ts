@@ -17,7 +17,7 @@ import {
 } from "../../../upstream/credentials/account-auth.ts";
 import { secretsOf } from "../../../upstream/credentials/index.ts";
 import { type UpstreamConfig, upstreamSchema } from "../../config/schema.ts";
-import { commitChange } from "../../store/changes.ts";
+import { type Change, commitChange } from "../../store/changes.ts";
 import { type SealedSecret, secretsQuery } from "../../store/secrets.ts";
 import { readStatusRow } from "../../store/status.ts";
 import { readKeys } from "../../store/tenants.ts";
@@ -98,8 +98,8 @@ async function findUpstream(c: ApiContext, tenant: string, name: string): Promis
   return { ...handle, settings, signer, auth: isAccountAuth(auth) ? auth : undefined };
 }
 
-async function record(c: ApiContext, tenant: string, action: string, target: string): Promise<void> {
-  await commitChange(c.var.db, { tenant, actor: c.var.admin.actor, action, target, publishes: false }, []);
+async function record(c: ApiContext, change: Omit<Change, "actor" | "publishes">): Promise<void> {
+  await commitChange(c.var.db, { ...change, actor: c.var.admin.actor, publishes: false }, []);
 }
 
 export const accountRoutes = newRouter()
@@ -118,7 +118,7 @@ export const accountRoutes = newRouter()
       .filter((secret) => needed.includes(secret.name))
       .map(({ name, sealed }): [string, string] => [name, sealed]);
 
-    await record(c, tenant, "account.link", name);
+    await record(c, { tenant, action: "account.link", target: name });
     const target = { upstream: { ...settings, name, auth }, secrets, epoch: signer.keys.epoch };
     const { secret, expiresAt } = await object.issueLink(target);
     const url = `${connectUrl(c.env.POSTERN_ORIGIN, tenant, name)}?link=${await linkOf(key, name, secret)}`;
@@ -146,6 +146,6 @@ export const accountRoutes = newRouter()
     const { object } = subject === undefined ? shared : await personOf(c.env.PEOPLE, shared.signer, subject);
     const outcome = await object.disconnect(shared.key, name);
     if (outcome === undefined) throw new Problem(404, `No such account is connected at "${name}".`);
-    await record(c, tenant, "account.disconnect", name);
+    await record(c, { tenant, action: "account.disconnect", target: name, isDone: true });
     return c.json({ revoked: outcome.revoked }, 200);
   });
