@@ -24,7 +24,7 @@ export interface PublisherObject {
   deleteTenant(tenant: string, timeoutMs: number): Promise<DeletionProgress>;
   hasDeleted(): boolean | Promise<boolean>;
   restoreAlarm(): Promise<void>;
-  isBehind(): boolean | Promise<boolean>;
+  hasChangeAfter(revision: number): boolean | Promise<boolean>;
   head(): Head | undefined | Promise<Head | undefined>;
   read(keys: string[]): string[] | Promise<string[]>;
 }

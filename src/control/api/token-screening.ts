@@ -21,16 +21,18 @@ export async function screenAdminToken(env: Env, token: string): Promise<Screeni
   const tenant = nameSchema.safeParse(claimedTenant(token)).data;
   if (tenant === undefined) return { mayHold: false };
   try {
-    const keys = await publishedKeys(env, tenant);
+    const head = await publishedHead(env, tenant);
+    const keys = head && (await publishedKeys(env, tenant, head));
     const claims = keys && (await verifyTenantToken(token, tenant, keys, "admin", EVEN_IF_EXPIRED));
     if (claims) return { mayHold: claims.expiresAt > Date.now(), claims };
     // KV lags behind a new tenant and new keys, and Postgres is awake after a write anyway.
     const activity = await schedulerOf(env).activityOf(tenant);
     if (activity === "unknown") return { mayHold: false };
     if (activity === "changing" || !keys) return { mayHold: true };
-    // While KV refuses writes, new keys stay unpublished for longer than that.
+    // If KV refuses writes, new keys take longer than that to get here.
     const namesNewerKeys = (claimedKeyId(token) ?? 0) > (keys.id ?? 0);
-    return { mayHold: namesNewerKeys && (await env.PUBLISHER.getByName(tenant).isBehind()) };
+    if (!namesNewerKeys) return { mayHold: false };
+    return { mayHold: await env.PUBLISHER.getByName(tenant).hasChangeAfter(head.revision) };
   } catch {
     // Admins must get in while KV or the Scheduler is down, or a value has yet to reach this location.
     return { mayHold: true };
@@ -47,10 +49,9 @@ export async function publishedHead(
   return head && !head.deletedAt ? head : undefined;
 }
 
-/** Undefined too once the lease has run out, since the snapshot may then be far behind. */
-async function publishedKeys(env: Env, tenant: string): Promise<TenantKeys | undefined> {
-  const head = await publishedHead(env, tenant);
-  if (!head || head.leaseExpiresAt <= Date.now()) return undefined;
+/** Undefined once the lease has run out, since the snapshot may then be far behind. */
+async function publishedKeys(env: Env, tenant: string, head: StoredHead): Promise<TenantKeys | undefined> {
+  if (head.leaseExpiresAt <= Date.now()) return undefined;
   const copies = new Map(head.copies);
   async function value<Value>(hash: Hash): Promise<Value> {
     const text = copies.get(hash) ?? (await env.SNAPSHOTS.get(valueKey(tenant, hash)));

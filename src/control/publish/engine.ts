@@ -52,9 +52,9 @@ export class PublicationEngine {
     return this.#ledger.state;
   }
 
-  /** Whether a change has been announced that the head in KV may not show yet. */
-  isBehind(): boolean {
-    return this.#ledger.staleSince() !== undefined || !isWritten(this.#ledger.state);
+  /** Whether a change has been announced that this revision may not show. */
+  hasChangeAfter(revision: number): boolean {
+    return this.#ledger.staleSince() !== undefined || (this.#ledger.state.current?.revision ?? 0) > revision;
   }
 
   /** Every announcement leads to a load, whatever its sequence, which goes back if Postgres is restored. */

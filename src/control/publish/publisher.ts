@@ -71,8 +71,8 @@ export class Publisher extends DurableObject<Env> implements PublisherObject {
     return this.#engine.restoreAlarm();
   }
 
-  isBehind(): boolean {
-    return this.#engine.isBehind();
+  hasChangeAfter(revision: number): boolean {
+    return this.#engine.hasChangeAfter(revision);
   }
 
   head(): Head | undefined {

@@ -10,17 +10,17 @@ const keyring = generateKey();
 const published = await generateTenantKeys(keyring, "acme");
 const rotated = await rotateTenantKeys(keyring, "acme", published.keys, true);
 
-/** A tenant whose last change was minutes ago, and whose head has the keys from before the rotation. */
-function envWith({ isBehind }) {
+/** A tenant whose last change was minutes ago, and whose head, revision 1, has the keys from before the rotation. */
+function envWith({ newest }) {
   const copies = [
     ["manifest", JSON.stringify({ tenant: "tenant" })],
     ["tenant", JSON.stringify({ keys: published.keys })],
   ];
-  const head = { manifest: "manifest", leaseExpiresAt: Date.now() + 60_000, copies };
+  const head = { revision: 1, manifest: "manifest", leaseExpiresAt: Date.now() + 60_000, copies };
   return {
     SNAPSHOTS: { get: async () => head },
     SCHEDULER: { getByName: () => ({ activityOf: async () => "unchanged" }) },
-    PUBLISHER: { getByName: () => ({ isBehind: async () => isBehind }) },
+    PUBLISHER: { getByName: () => ({ hasChangeAfter: async (revision) => newest > revision }) },
   };
 }
 
@@ -35,13 +35,13 @@ function tokenNaming(keyId) {
   return signToken(keyring, rotated.tokenPrivateKey, claims, keyId);
 }
 
-test("an admin token of keys that are still waiting to be published is looked up in Postgres", async () => {
+test("an admin token of keys that have yet to reach this location is looked up in Postgres", async () => {
   const token = await tokenNaming(rotated.keys.id);
-  expect(await screenAdminToken(envWith({ isBehind: true }), token)).toEqual({ mayHold: true });
+  expect(await screenAdminToken(envWith({ newest: 2 }), token)).toEqual({ mayHold: true });
 });
 
 test("one that the published keys do not verify is not, if nothing waits or it names no newer keys", async () => {
   const [newer, older] = await Promise.all([rotated.keys.id, published.keys.id].map(tokenNaming));
-  expect(await screenAdminToken(envWith({ isBehind: false }), newer)).toEqual({ mayHold: false });
-  expect(await screenAdminToken(envWith({ isBehind: true }), older)).toEqual({ mayHold: false });
+  expect(await screenAdminToken(envWith({ newest: 1 }), newer)).toEqual({ mayHold: false });
+  expect(await screenAdminToken(envWith({ newest: 2 }), older)).toEqual({ mayHold: false });
 });

@@ -272,16 +272,22 @@ test("the fallback gives large values a few at a time", async () => {
   expect([first.length < keys.length, first.length + rest.length]).toEqual([true, keys.length]);
 });
 
-test("it is behind for as long as KV refuses a change", async () => {
-  const { world, publish, call } = setUp();
-  await publish(withTool("sum"));
-  expect(await call("isBehind")).toBe(false);
+test("a change is known to follow a revision while KV refuses it, and while a location lags", async () => {
+  const { world, publish, call, head } = setUp();
+  await publish(withTool("sum"), DAY);
+  const { revision: before } = head();
+  expect(await call("hasChangeAfter", before)).toBe(false);
 
   const refusing = vi.spyOn(world, "strikes").mockImplementation((fault) => fault === "kvRefuses");
   await publish(withTool("product"), 10 * MINUTE);
-  expect(await call("isBehind")).toBe(true);
+  expect([head().revision, await call("hasChangeAfter", before)]).toEqual([before, true]);
 
   refusing.mockRestore();
   await world.advance(MINUTE);
-  expect(await call("isBehind")).toBe(false);
+  const { revision: after } = head();
+  expect([await call("hasChangeAfter", before), await call("hasChangeAfter", after)]).toEqual([true, false]);
+
+  // Renewing the lease is no change.
+  await world.advance(DAY);
+  expect(await call("hasChangeAfter", after)).toBe(false);
 });
