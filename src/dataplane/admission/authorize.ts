@@ -4,7 +4,7 @@ import { MiB } from "../../platform/limits.ts";
 import type { HeaderReader } from "../../protocol/era.ts";
 import { httpRefusal } from "../../protocol/jsonrpc.ts";
 import { type Env, isLocal } from "../env.ts";
-import { dependentCache } from "../snapshots/cache.ts";
+import { dependentCache, evictionCount } from "../snapshots/cache.ts";
 import { currentRevision, snapshotReader } from "../snapshots/index.ts";
 import type { Revision } from "../snapshots/reader.ts";
 import { authenticate, type Endpoint, type Identity, requireScopes } from "./identity/index.ts";
@@ -77,6 +77,7 @@ export function reauthorize(access: Access, operations = access.operations): Acc
 
 async function decide(arrival: Arrival, operations: Operation[], hint?: ToolHint): Promise<Access> {
   const { env, endpoint, authorization, foreignOrigin } = arrival;
+  const evictions = evictionCount();
   const revision = await currentRevision(env, endpoint.tenant);
   if (foreignOrigin !== undefined) requireOrigin(revision, endpoint, foreignOrigin);
   const generation = keyGeneration();
@@ -95,7 +96,9 @@ async function decide(arrival: Arrival, operations: Operation[], hint?: ToolHint
   const isOwnToken = identity.tokenId !== undefined;
   const holdsUntil = isOwnToken ? identity.expiresAt : Math.min(Date.now() + TRUST_MS, identity.expiresAt);
   const made = { env, endpoint, foreignOrigin, revision, identity, view, holdsUntil, generation };
-  if (authorization) decisions.set(authorization, made, authorization.length + DECISION_BYTES);
+  if (authorization && evictionCount() === evictions) {
+    decisions.set(authorization, made, authorization.length + DECISION_BYTES);
+  }
   return accessOf(arrival, made, operations);
 }
 

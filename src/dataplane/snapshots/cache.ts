@@ -13,6 +13,12 @@ const READ_MS = 1000;
 const POLL_MS = 10;
 
 const dependents: (() => void)[] = [];
+let evictions = 0;
+
+/** Moves whenever a snapshot value is dropped. What was put together across a move may hold one, and is not kept. */
+export function evictionCount(): number {
+  return evictions;
+}
 
 /** Has `forget` called whenever a snapshot value is dropped. Call it at module level. */
 export function onEviction(forget: () => void): void {
@@ -30,6 +36,7 @@ export function dependentCache<Value extends object>(mostBytes: number): Cache<V
 }
 
 function clearDependents(): void {
+  evictions++;
   for (const forget of dependents) forget();
 }
 

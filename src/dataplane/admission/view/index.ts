@@ -7,7 +7,7 @@ import type {
   PrincipalSnapshot,
   VisibleSet,
 } from "../../../contracts/snapshot.ts";
-import { onEviction } from "../../snapshots/cache.ts";
+import { evictionCount, onEviction } from "../../snapshots/cache.ts";
 import type { Revision } from "../../snapshots/reader.ts";
 import { type Directory, readDirectory } from "./directory.ts";
 import { View } from "./view.ts";
@@ -72,6 +72,7 @@ async function decide(
 ): Promise<View | undefined> {
   const entry = revision.server(serverName);
   if (!entry) return undefined;
+  const evictions = evictionCount();
   const readsAhead = hint !== undefined && !revision.holds(entry.server, readDirectory);
   // Not awaited: it may depend on a body that is slow to come.
   let toolName: string | undefined;
@@ -106,7 +107,7 @@ async function decide(
 
   const granted = await revision.decodedAll(hashes, readVisibleSet);
   const view = new View(revision, directory, granted, `${revision.tenant}/${entry.server}/${hashes.join()}`);
-  views.set(caller, new WeakRef(view));
+  if (evictionCount() === evictions) views.set(caller, new WeakRef(view));
   return view;
 }
 
