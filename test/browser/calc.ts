@@ -19,10 +19,10 @@ export const MATH = {
 };
 
 /** A tenant whose server `math` exposes `sum` and `diff` of the upstream `calc`, and grants `sum` to team:eng. */
-export async function createCalcTenant(server = {}, upstream = {}) {
+export async function createCalcTenant(server = {}, upstream = {}, gateway = undefined) {
   const calc = await startScriptedCatalog({ tools: [SUM, tool("diff")] });
   const upstreams = { calc: { url: calc.url, ...upstream } };
-  const tenant = await createTenant({ upstreams, servers: { math: { ...MATH, ...server } } });
+  const tenant = await createTenant({ upstreams, servers: { math: { ...MATH, ...server } } }, gateway);
   const math = async () => (await tenant.must("GET", "/config")).servers.math;
   return { calc, tenant, math };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { callerAt } from "../support/harness.ts";
+import { callerAt, startPrivateStack } from "../support/harness.ts";
 import { tool } from "../support/scripted-catalog.ts";
 import { openConsole } from "./browser.ts";
 import { createCalcTenant } from "./calc.ts";
@@ -47,6 +47,27 @@ test("drift is shown side by side, and only what is approved is served", async (
   await press("Check now");
   await sees("inputSchema.required");
   expect(await page.locator("ins").last().textContent()).toContain("password");
+});
+
+test("an upstream that answers polls but fails calls is shown so, until a call succeeds", async () => {
+  const gateway = await startPrivateStack();
+  const { tenant, calc } = await createCalcTenant({}, {}, gateway);
+  const caller = await tenant.caller("math", { teams: ["eng"] });
+  const failedCall = async () => (await tenant.must("GET", "/upstreams/calc")).status.failedCall;
+  calc.methods["tools/call"] = () => new Response(null, { status: 503 });
+  await caller.call("sum", { a: 1 });
+  await expect.poll(failedCall).toBeDefined();
+
+  const { page, sees } = await openConsole(`${tenant.name}/upstreams/calc`, { gateway });
+  await sees("Calls failing");
+  await sees("the upstream answered HTTP 503");
+
+  delete calc.methods["tools/call"];
+  await caller.call("sum", { a: 1 });
+  await expect.poll(failedCall).toBeUndefined();
+  await page.reload();
+  await sees("Healthy");
+  expect(await page.getByText("a call has failed").count()).toBe(0);
 });
 
 test("a token is shown once, and revoking it locks its holder out", async () => {
