@@ -12,17 +12,12 @@ const MOST_READERS = 2;
 const READ_MS = 1000;
 const POLL_MS = 10;
 
-const dependents: (() => void)[] = [];
+const dependents: Pick<Cache<object>, "clear">[] = [];
 let evictions = 0;
 
 /** Moves whenever a snapshot value is dropped. What was put together across a move may hold one, and is not kept. */
 export function evictionCount(): number {
   return evictions;
-}
-
-/** Has `forget` called whenever a snapshot value is dropped. Call it at module level. */
-export function onEviction(forget: () => void): void {
-  dependents.push(forget);
 }
 
 /**
@@ -31,13 +26,13 @@ export function onEviction(forget: () => void): void {
  */
 export function dependentCache<Value extends object>(mostBytes: number): Cache<Value> {
   const cache = new Cache<Value>(mostBytes);
-  onEviction(() => cache.clear());
+  dependents.push(cache);
   return cache;
 }
 
 function clearDependents(): void {
   evictions++;
-  for (const forget of dependents) forget();
+  for (const cache of dependents) cache.clear();
 }
 
 /** The snapshot values that an isolate has read, and what it has derived from them. */

@@ -7,7 +7,7 @@ import type {
   PrincipalSnapshot,
   VisibleSet,
 } from "../../../contracts/snapshot.ts";
-import { evictionCount, onEviction } from "../../snapshots/cache.ts";
+import { evictionCount } from "../../snapshots/cache.ts";
 import type { Revision } from "../../snapshots/reader.ts";
 import { type Directory, readDirectory } from "./directory.ts";
 import { View } from "./view.ts";
@@ -15,12 +15,11 @@ import { View } from "./view.ts";
 export type { Target } from "./view.ts";
 export type { View };
 
-/** Each verified token's last view. It is held weakly, so it keeps no evicted snapshot in memory. */
-let views = new WeakMap<Caller, WeakRef<View>>();
-// Until it is collected, a view of evicted values could be given out again, and a decision would then keep them.
-onEviction(() => {
-  views = new WeakMap();
-});
+/**
+ * Each verified token's last view. It is held weakly, so it keeps no evicted snapshot in memory. Nor is it given out
+ * once `evictionCount` has moved, since a decision would then keep what was evicted.
+ */
+const views = new WeakMap<Caller, { view: WeakRef<View>; evictions: number }>();
 
 /** Gives the name of the tool that a request is about to call, if that can be told before it is admitted. */
 export type ToolHint = () => Promise<string | undefined>;
@@ -36,8 +35,9 @@ export function viewOf(
   caller: Caller,
   hint?: ToolHint,
 ): View | Promise<View | undefined> {
-  const last = views.get(caller)?.deref();
-  if (last?.isOf(revision, serverName)) return last;
+  const last = views.get(caller);
+  const view = last?.evictions === evictionCount() ? last.view.deref() : undefined;
+  if (view?.isOf(revision, serverName)) return view;
   return decide(revision, serverName, caller, hint);
 }
 
@@ -107,7 +107,7 @@ async function decide(
 
   const granted = await revision.decodedAll(hashes, readVisibleSet);
   const view = new View(revision, directory, granted, `${revision.tenant}/${entry.server}/${hashes.join()}`);
-  if (evictionCount() === evictions) views.set(caller, new WeakRef(view));
+  views.set(caller, { view: new WeakRef(view), evictions });
   return view;
 }
 
