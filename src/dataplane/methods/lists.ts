@@ -48,6 +48,7 @@ export function list(
     }
     // A client that reads slowly holds the page even after the cache has let go of it.
     await memory.take(json.length);
+    if (page.whole) return page.whole;
     const nextCursor = end < total ? `${end}.${await signOffset(access, fingerprint, end)}` : undefined;
     return ownResult(access, call, { nextCursor }, [[member, json]]);
   }
