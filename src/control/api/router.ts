@@ -5,6 +5,7 @@ import { earlyFaults } from "../config/early-faults.ts";
 import { faultsOf } from "../config/faults.ts";
 import { nameSchema } from "../config/schema.ts";
 import type { Env } from "../env.ts";
+import type { TokenHolder } from "../store/authority.ts";
 import type { Actor } from "../store/changes.ts";
 import type { Database } from "../store/database.ts";
 import { invalid, problemSchema } from "./problem.ts";
@@ -25,7 +26,7 @@ export interface ApiEnv {
     db: Database;
     admin: Admin;
     /** Whose token the request has, once its signature is found good, even if it is then refused. */
-    tokenHolder?: { tenant: string; subject: string; tokenId: string };
+    tokenHolder?: TokenHolder & { tenant: string };
   };
 }
 
