@@ -11,8 +11,14 @@ const status =
   (code, body = "", headers = {}) =>
   () =>
     new Response(body, { status: code, headers });
-const silence = (_, { signal }) =>
-  new Promise((_resolve, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+
+/** In Node, a request that is collected never hears of its abort. */
+const unanswered = [];
+function silence(_, request) {
+  unanswered.push(request);
+  const { signal } = request;
+  return new Promise((_resolve, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+}
 
 async function poll(script, { settings, before, failures = 0 } = {}) {
   const upstream = script.fetch ? script : scriptedCatalog(script);
